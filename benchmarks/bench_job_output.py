@@ -36,10 +36,10 @@ async def _measure(report: Report, app: Watched) -> None:
         job = await app.host.ask("shell", JobRecord, action="start", command=f"{_PRINT}1000000000", timeoutMs=600_000)
         screen.list.go_to(job)
         slowest, most = 0.0, dict(before)
-        while screen.list.jobs[0].state == "running":
+        while screen.list.items[0].state == "running":
             slowest = max(slowest, await app.key_milliseconds(["j", "k"] * 10, lambda: screen.sibling.cursor))
             most = {name: max(most[name], _resident_mebibytes(pid)) for name, pid in processes.items()}
-        assert screen.list.jobs[0].exit_code == 0 and screen.list.jobs[0].dropped_bytes > 9e8
+        assert screen.list.items[0].exit_code == 0 and screen.list.items[0].dropped_bytes > 9e8
         report.add("Key to paint while a job prints 1 GB, worst 95th percentile of 20 keys", slowest, "ms", 100)
         for name in processes:
             report.add(f"Growth of the {name}'s memory meanwhile", most[name] - before[name], "MiB", 32)

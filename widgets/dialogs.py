@@ -122,6 +122,7 @@ class _Lines(Line):
 
 
 class _Choices(RowList[T], can_focus=False):
+    ONLY_TARGETS = True
     hears_move: Callable[[T], None] | None = None
 
     def moved(self) -> None:
@@ -131,9 +132,6 @@ class _Choices(RowList[T], can_focus=False):
     @property
     def is_active(self) -> bool:
         return True
-
-    def is_stop(self, index: int) -> bool:
-        return self.rows[index].target is not None
 
     def clicked(self, column: int) -> None:
         self.screen.dismiss(self.target)

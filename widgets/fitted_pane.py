@@ -11,14 +11,13 @@ class FittedPane(RowList[Target]):
     FOLLOWS = False
 
     def __init__(self, title: str, *, id: str) -> None:
-        super().__init__(id=id, classes="pane")
-        self.border_title = title
+        super().__init__(title, id=id)
         self._rows_for: Callable[[int], Iterable[Row]] = lambda _: ()
 
     def show(self, rows_for: Callable[[int], Iterable[Row]], placeholder: str) -> None:
         # One cell is left for the scrollbar, which the rows may bring about.
-        self._rows_for, self.rows = rows_for, list(rows_for((self.size.width or 80) - 1))
-        self.set_count(len(self.rows), placeholder)
+        self._rows_for = rows_for
+        self.replace_rows(list(rows_for((self.size.width or 80) - 1)), placeholder)
         if self.FOLLOWS and not self.has_focus:
             self.place_cursor(self.count - 1)
 

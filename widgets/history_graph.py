@@ -63,8 +63,8 @@ def age(created_at: str, now: datetime) -> str:
 class HistoryGraph(LineList):
     """The cursor stays on its snapshot whatever is added, filtered or folded."""
 
-    def __init__(self, clock: Callable[[], datetime], *, id: str | None = None, classes: str | None = None) -> None:
-        super().__init__(id=id, classes=classes)
+    def __init__(self, clock: Callable[[], datetime], *, id: str | None = None) -> None:
+        super().__init__("History", id=id)
         self.entries: dict[int, SnapshotSummary] = {}
         self.job_marks: dict[str, JobMark] = {}
         self.draft_counts: Counter[int] = Counter()

@@ -63,8 +63,10 @@ class LineList(ScrollView, Retained, can_focus=True, inherit_bindings=False):
         key("bottom", "G,end", "bottom", "bottom", "Go to the last row"),
     ]
 
-    def __init__(self, *, id: str | None = None, classes: str | None = None) -> None:
-        super().__init__(id=id, classes=classes)
+    def __init__(self, title: str | None = None, *, id: str | None = None) -> None:
+        """With a `title`, even an empty one, it is a pane and has a frame."""
+        super().__init__(id=id, classes=None if title is None else "pane")
+        self.border_title = title or None
         self.count = 0
         self.cursor = 0
         self.shift = 0

@@ -44,8 +44,8 @@ class PostIts(LineList):
         key("board-above", "K", "row(-1)", "above", "Go to the card above"),
     ]
 
-    def __init__(self, clock: Callable[[], datetime], *, id: str, classes: str) -> None:
-        super().__init__(id=id, classes=classes)
+    def __init__(self, clock: Callable[[], datetime], *, id: str) -> None:
+        super().__init__("Board", id=id)
         self.cards: list[Card] = []
         self.columns, self.column = 1, 0
         self._card_width = _NARROWEST

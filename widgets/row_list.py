@@ -27,10 +27,13 @@ class Row(Generic[Target]):
 
 
 class RowList(LineList, Generic[Target]):
-    RESTING = ""
+    """With `ONLY_TARGETS` the cursor passes over the rows that lead nowhere."""
 
-    def __init__(self, *, id: str | None = None, classes: str | None = None) -> None:
-        super().__init__(id=id, classes=classes)
+    RESTING = ""
+    ONLY_TARGETS = False
+
+    def __init__(self, title: str | None = None, *, id: str | None = None) -> None:
+        super().__init__(title, id=id)
         self.rows: list[Row[Target]] = []
 
     @property
@@ -52,6 +55,9 @@ class RowList(LineList, Generic[Target]):
     def add_rows(self, rows: list[Row[Target]]) -> None:
         self.rows += rows
         self.set_count(len(self.rows))
+
+    def is_stop(self, index: int) -> bool:
+        return not self.ONLY_TARGETS or self.rows[index].target is not None
 
     def seek(self, direction: int) -> bool:
         """Move to the next row that holds `sought`, going round the ends."""

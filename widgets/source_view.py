@@ -14,8 +14,8 @@ _NAME = re.compile(r"[\w$]+")
 class SourceView(WrappedList):
     """`span` is the chosen node: its first line and column, then its last."""
 
-    def __init__(self, *, id: str | None = None, classes: str | None = None) -> None:
-        super().__init__(id=id, classes=classes)
+    def __init__(self, *, id: str) -> None:
+        super().__init__(id=id)
         self.pages: dict[int, list[list[Run]]] = {}
         self.column = 0
         self.span: Sequence[int] | None = None

@@ -12,6 +12,7 @@ from pando.widgets.row_list import Row, RowList
 class Feed(RowList[ActivityEntry]):
     """It follows its end unless the person is reading further up. With `agent` it shows only what concerns that one."""
 
+    ONLY_TARGETS = True
     BINDING_GROUP_TITLE = "Activity"
     BINDINGS = [
         key("activity-view", "enter", "choose", "view", "Read this row's change, or its whole refusal", show=True),
@@ -19,8 +20,8 @@ class Feed(RowList[ActivityEntry]):
         key("activity-left", "h,left", "shift(-1)", "left", "Scroll left"),
     ]
 
-    def __init__(self, *, id: str) -> None:
-        super().__init__(id=id, classes="pane")
+    def __init__(self, title: str, *, id: str) -> None:
+        super().__init__(title, id=id)
         self.agent: str | None = None
         self.when_empty = ""
         # A new host counts from 1 again, so an entry is known by its time too.
@@ -51,8 +52,7 @@ class Feed(RowList[ActivityEntry]):
             rows = entry_rows(entry, with_author=self.agent is None) if is_shown else []
             self._entries[entry.at, entry.number] = entry, rows
         self._entries = dict(sorted(self._entries.items())[-MAX_ACTIVITY_ENTRIES:])
-        self.rows = [row for _, rows in self._entries.values() for row in rows]
-        self.set_count(len(self.rows), self.when_empty)
+        self.replace_rows([row for _, rows in self._entries.values() for row in rows], self.when_empty)
         if reading:
             self.place_cursor(next((index for index, row in enumerate(self.rows) if row.target is reading), 0))
         else:
@@ -63,9 +63,6 @@ class Feed(RowList[ActivityEntry]):
         self.cursor = next((index for index in reversed(range(self.count)) if self.is_stop(index)), 0)
         self.scroll_to(y=min(self.count - self.size.height, self.cursor), animate=False, force=True, immediate=True)
         self.redraw()
-
-    def is_stop(self, index: int) -> bool:
-        return self.rows[index].target is not None
 
     def on_resize(self) -> None:
         if not self.has_focus:

@@ -27,6 +27,7 @@ class Switches(RowList[Switch]):
     """A subclass may set other rows around them, and load those too upon its `EVENTS`."""
 
     EVENTS: tuple[type[Event], ...] = (Connected, RightsChanged, PresenceChanged)
+    ONLY_TARGETS = True
     BINDING_GROUP_TITLE = "Switches"
     BINDINGS = [
         key("switch-toggle", "space,enter", "choose", "switch", "Turn this switch on or off", show=True),
@@ -34,8 +35,7 @@ class Switches(RowList[Switch]):
     ]
 
     def __init__(self, title: str, *, id: str) -> None:
-        super().__init__(id=id, classes="pane")
-        self.border_title = title
+        super().__init__(title, id=id)
         self.loaders = [Loader(self, self._load_rights, lambda why: self.set_count(0, why))]
         self._rights: SwitchSettings | None = None
 
@@ -73,9 +73,6 @@ class Switches(RowList[Switch]):
         first = min(stops.values(), default=0)
         self.cursor = stops.get((old.right, old.agent), first) if old else first
         self.refresh()
-
-    def is_stop(self, index: int) -> bool:
-        return self.rows[index].target is not None
 
     def action_choose(self) -> None:
         if switch := self.target:

@@ -58,8 +58,8 @@ async def test_jobs_are_started_shown_as_text_pinned_cancelled_and_rerun(checkou
         await person.sees("✗", "#history")
         await person.press("4", "j", "r")
         jobs = person.app.screen.list
-        assert [job.author for job in jobs.jobs] == ["you", "helper", "you"]
-        assert jobs.pinned == [jobs.current.job_id] == [jobs.jobs[0].job_id]
+        assert [job.author for job in jobs.items] == ["you", "helper", "you"]
+        assert jobs.pinned == [jobs.current.job_id] == [jobs.items[0].job_id]
 
         await person.press("shift+tab", "space", "j", "j", "j", "space")
         await person.sees("helper (own)")

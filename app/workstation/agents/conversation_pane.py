@@ -38,7 +38,7 @@ class ConversationPane(RowList[EntrySpot]):
     ]
 
     def __init__(self) -> None:
-        super().__init__(id="conversation", classes="pane")
+        super().__init__("", id="conversation")
         self.agent: str | None = None
         self.total = 0
         self._note = ""
@@ -93,7 +93,7 @@ class ConversationPane(RowList[EntrySpot]):
             self.loader.request()
 
     async def _page(self, **bounds: int) -> list[ConversationEntry]:
-        """None, if the person has gone elsewhere meanwhile."""
+        """Empty, if the person has gone elsewhere meanwhile."""
         agent = self.agent
         page = await host_of(self).ask(
             "agent-conversation", ConversationPage, name=agent, limit=_PAGE_ENTRIES, **bounds

@@ -19,6 +19,7 @@ class AgentList(FittedPane[AgentState]):
     """The cursor stays on its agent when the order changes."""
 
     RESTING = "resting"
+    ONLY_TARGETS = True
     start_on = ""
     BINDING_GROUP_TITLE = "Agent list"
     BINDINGS = [
@@ -44,9 +45,6 @@ class AgentList(FittedPane[AgentState]):
         index = next((index for index, row in enumerate(self.rows) if row.target and row.target.name == name), 0)
         if index != self.cursor:
             self.place_cursor(index)
-
-    def is_stop(self, index: int) -> bool:
-        return self.rows[index].target is not None
 
     def moved(self) -> None:
         self.post_message(self.Moved())

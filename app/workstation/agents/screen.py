@@ -8,8 +8,9 @@ from textual.widget import Widget
 from pando.app.workstation.agents.conversation_pane import ConversationPane
 from pando.app.workstation.agents.panes import AgentList, CallList, MessageList
 from pando.app.workstation.agents.prompt_box import PromptBox
-from pando.app.workstation.agents.search import Hits, conversation_picker
+from pando.app.workstation.agents.search import conversation_picker
 from pando.app.workstation.agents.start_dialog import StartForm, ask_to_start
+from pando.app.workstation.hits import Hits
 from pando.app.workstation.host_link import Loader, attempt, attempted, clock_of, tell
 from pando.app.workstation.inbox.feed import inbox_of
 from pando.app.workstation.screen import WorkstationScreen
@@ -29,7 +30,7 @@ from pando.backend.model.replies.events import (
     TodoChanged,
 )
 from pando.backend.model.replies.inbox import InboxItem
-from pando.backend.model.replies.started import BUSY_STATES, StartedAgent
+from pando.backend.model.replies.started import BUSY_STATES, ConversationHit, StartedAgent
 from pando.backend.model.snapshots import MAIN
 from pando.widgets.agent_rows import agent_rows, listing_order, message_rows, todo_rows
 from pando.widgets.cached_widget import Panes
@@ -107,15 +108,15 @@ class AgentsScreen(WorkstationScreen):
         self.agents = AgentList("Agents", id="agents")
         self.todo = FittedPane[None]("To-do", id="todo")
         self.switches = Switches("Switches", id="switches")
-        self.calls = CallList(id="calls")
+        self.calls = CallList("Calls", id="calls")
         self.messages = MessageList("Messages", id="messages")
         self.conversation, self.prompt = ConversationPane(), PromptBox()
-        self.calls.border_title, self.calls.when_empty = "Calls", "Each call appears here, with the size of its reply."
+        self.calls.when_empty = "Each call appears here, with the size of its reply."
         self._agents: list[AgentState] = []
         self._todo_lists: dict[str, list[TodoItem]] = {}
         self._messages: list[AgentMessage] = []
         self._shows_calls = False
-        self._hits: Hits | None = None
+        self._hits: Hits[ConversationHit] | None = None
         self._loader = Loader(self, self._load, lambda why: tell(self, why, refused=True))
 
     @property
@@ -372,7 +373,7 @@ class AgentsScreen(WorkstationScreen):
         else:
             self.action_search()
 
-    async def _go_to_hit(self, hits: Hits) -> None:
+    async def _go_to_hit(self, hits: Hits[ConversationHit]) -> None:
         self._hits = hits
         await self.go_to(hits.current.agent, hits.current.number, hits.text)
         self.conversation.show_note(hits.caption)

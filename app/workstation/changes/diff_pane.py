@@ -35,14 +35,11 @@ class WorkDiff(PlaceList):
     RESTING = "resting"
 
     def __init__(self) -> None:
-        super().__init__("work-diff", "")
-        self.add_class("pane")
-        self.border_title = "Diff"
+        super().__init__("Diff", id="work-diff")
         self.loader = Loader(self, self._load, self._say)
         self.marked: MarkedFile | None = None
         self.shown: Scope | None = None
         self._wanted: WorkRow | None = None
-        self._next_offset: int | None = None
 
     @property
     def spot(self) -> WorkSpot | None:
@@ -54,7 +51,7 @@ class WorkDiff(PlaceList):
             self.loader.request()
 
     def _say(self, text: str) -> None:
-        self.marked = self.shown = self._next_offset = None
+        self.marked = self.shown = self.next_offset = None
         self.show_rows([], text)
 
     async def _load(self) -> None:
@@ -67,13 +64,12 @@ class WorkDiff(PlaceList):
             marked = await host_of(self).on(scope.fork).ask("pane-marked", MarkedFile, path=scope.path)
             rows = list(self._conflict_rows(scope.path, marked))
         else:
-            page = await self._page(scope, 0)
-            rows, next_offset = list(_placed_rows(page)), page.next_offset
+            rows, next_offset = await self._page(scope, 0)
             while next_offset and scope == self.shown and len(rows) < self.count:
-                page = await self._page(scope, next_offset)
-                rows, next_offset = [*rows, *_placed_rows(page)], page.next_offset
+                more, next_offset = await self._page(scope, next_offset)
+                rows += more
         set_titles(self, title=plain(scope.path if marked else _TITLES[scope.part]))
-        self.marked, self._next_offset = marked, next_offset
+        self.marked, self.next_offset = marked, next_offset
         if scope != self.shown:
             self.shown = scope
             self.show_rows(rows, "Nothing differs.")
@@ -89,24 +85,14 @@ class WorkDiff(PlaceList):
         headings = [index for index, row in enumerate(rows) if row.is_heading]
         self._bring_to_top(headings[min(number, len(headings)) - 1] if headings else 0)
 
-    async def _page(self, scope: Scope, offset: int) -> ChangeRows:
-        paths = [scope.path] if scope.path else None
-        return (
-            await host_of(self)
-            .on(scope.fork)
-            .ask("pane-work-diff", ChangeRows, part=scope.part, paths=paths, offset=offset)
-        )
+    async def _page(self, scope: Scope, offset: int) -> tuple[list[Row[CodeSpot]], int | None]:
+        host, paths = host_of(self).on(scope.fork), [scope.path] if scope.path else None
+        page = await host.ask("pane-work-diff", ChangeRows, part=scope.part, paths=paths, offset=offset)
+        return list(_placed_rows(page)), page.next_offset
 
-    @property
-    def has_more(self) -> bool:
-        return self._next_offset is not None
-
-    async def extend(self) -> None:
-        if (scope := self.shown) and self._next_offset:
-            rows, page = self.rows, await self._page(scope, self._next_offset)
-            if rows is self.rows:
-                self._next_offset = page.next_offset
-                self.add_rows(list(_placed_rows(page)))
+    async def page_at(self, offset: int) -> tuple[list[Row[CodeSpot]], int | None]:
+        assert self.shown
+        return await self._page(self.shown, offset)
 
     def _conflict_rows(self, path: str, marked: MarkedFile) -> Iterator[Row[CodeSpot]]:
         keys = key_for(self, "conflict-ours", "o"), key_for(self, "conflict-theirs", "t")

@@ -2,20 +2,18 @@
 
 from collections.abc import Iterable
 
-from textual.message import Message
-
 from pando.app.workstation.host_link import host_of, tell
 from pando.backend.model.replies.work import ForkWork, WorkFile
 from pando.backend.model.text import counted
+from pando.widgets.item_list import ItemList
 from pando.widgets.keys import key
-from pando.widgets.line_list import LineList
 from pando.widgets.styled_text import Run, set_titles
 from pando.widgets.work_rows import Scope, WorkRow, work_rows, work_runs
 
 _NOTHING = "Nothing differs from your checkout. Agents' edits, and what is saved in the sibling, appear here at once."
 
 
-class WorkFiles(LineList):
+class WorkFiles(ItemList[WorkRow]):
     """The cursor stays on its file, also when that goes from one part to another."""
 
     BINDING_GROUP_TITLE = "Changed files"
@@ -24,22 +22,11 @@ class WorkFiles(LineList):
         key("changes-mark", "space", "mark", "mark", "Mark this file, to keep, discard or stage several"),
     ]
 
-    class Moved(Message):
-        pass
-
-    class Chosen(Message):
-        pass
-
     def __init__(self) -> None:
-        super().__init__(id="work", classes="pane")
-        self.border_title, self.placeholder = "Unapproved", "Looking at the forks…"
-        self.rows: list[WorkRow] = []
+        super().__init__("Unapproved", id="work")
+        self.placeholder = "Looking at the forks…"
         self.marked: set[Scope] = set()
         self.wanted: Scope | None = None
-
-    @property
-    def current(self) -> WorkRow | None:
-        return self.rows[self.cursor] if self.rows else None
 
     def chosen(self) -> list[WorkFile]:
         """The marked files of the fork at the cursor, or else all that its row stands for."""
@@ -50,13 +37,13 @@ class WorkFiles(LineList):
 
     def show(self, forks: list[ForkWork]) -> None:
         before, self.wanted = self.wanted or (self.current.scope if self.current else None), None
-        self.rows = list(work_rows(forks, host_of(self).fork))
-        self.set_count(len(self.rows), _NOTHING)
-        self.set_marks(self.marked.intersection(row.scope for row in self.rows))
+        self.items = list(work_rows(forks, host_of(self).fork))
+        self.set_count(len(self.items), _NOTHING)
+        self.set_marks(self.marked.intersection(row.scope for row in self.items))
         self.place_cursor(self._index_of(before) if before else 0)
 
     def _index_of(self, scope: Scope) -> int:
-        scopes = [row.scope for row in self.rows]
+        scopes = [row.scope for row in self.items]
         if scope in scopes:
             return scopes.index(scope)
         own = [(index, each) for index, each in enumerate(scopes) if each.fork == scope.fork and each.path]
@@ -66,7 +53,7 @@ class WorkFiles(LineList):
         )
 
     def go_to_conflict(self, fork: str | None = None) -> None:
-        rows = ((index, row.file) for index, row in enumerate(self.rows) if fork in (None, row.scope.fork))
+        rows = ((index, row.file) for index, row in enumerate(self.items) if fork in (None, row.scope.fork))
         conflicts = [index for index, file in rows if file and file.conflict_count]
         if conflicts and self.cursor not in conflicts:
             self.place_cursor(conflicts[0])
@@ -77,16 +64,10 @@ class WorkFiles(LineList):
         self.redraw()
 
     def runs_at(self, index: int, width: int) -> list[Run]:
-        return work_runs(self.rows[index], width, self.marked)
+        return work_runs(self.items[index], width, self.marked)
 
     def meaning_at(self, index: int) -> str:
-        return "" if self.rows[index].scope.part else "band"
-
-    def moved(self) -> None:
-        self.post_message(self.Moved())
-
-    def action_choose(self) -> None:
-        self.post_message(self.Chosen())
+        return "" if self.items[index].scope.part else "band"
 
     def action_mark(self) -> None:
         if (row := self.current) and row.file:

@@ -137,10 +137,10 @@ class ChangesScreen(WorkstationScreen):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "resolve" or self.has_class("-resolving") or self._is_arriving
 
-    def on_work_files_moved(self) -> None:
+    def on_item_list_moved(self) -> None:
         self.diff.view(self.files.current)
 
-    def on_work_files_chosen(self) -> None:
+    def on_item_list_chosen(self) -> None:
         self.bring_forward(self.diff)
 
     def bring_forward(self, pane: Widget) -> None:
@@ -228,7 +228,7 @@ class ChangesScreen(WorkstationScreen):
         await self.diff.complete()
         if self.diff.go_to_hunk(direction):
             return
-        rows, here = self.files.rows, self.files.cursor
+        rows, here = self.files.items, self.files.cursor
         beyond = range(here + direction, len(rows) if direction > 0 else -1, direction)
         index = next((index for index in beyond if rows[index].file), None)
         if index is None or not rows[here].file:

@@ -24,7 +24,6 @@ class ChangeTab(ListTab):
 
     def __init__(self) -> None:
         super().__init__("change", "A snapshot's change will appear here.")
-        self._rest: tuple[Viewpoint, int] | None = None
         self._shown: Viewpoint | None = None
         self._drafted: list[ForkWork] = []
         self.start_at = 0
@@ -46,8 +45,7 @@ class ChangeTab(ListTab):
             self.show_rows(rows)
         if self.start_at:
             self.place_cursor(self.start_at, centre=True)
-        self._shown, self.start_at = viewpoint, 0
-        self._rest = (viewpoint, result.next_offset) if result.next_offset else None
+        self._shown, self.start_at, self.next_offset = viewpoint, 0, result.next_offset
 
     async def _draft_rows(self, work: ForkWork) -> list[Row[CodeSpot]]:
         """A draft's lines are in no snapshot, so its rows lead to its file as a whole."""
@@ -60,16 +58,10 @@ class ChangeTab(ListTab):
             rows.append(Row([(f" and {counted(page.file_count - page.next_offset, 'more file')}", "muted")]))
         return [Row([*title, *advice]), *rows, Row([])]
 
-    @property
-    def has_more(self) -> bool:
-        return self._rest is not None
-
-    async def extend(self) -> None:
-        if rest := self._rest:
-            result = await self._page(*rest)
-            if rest is self._rest:
-                self.add_rows(list(diff_rows(result.rows)))
-                self._rest = (rest[0], result.next_offset) if result.next_offset else None
+    async def page_at(self, offset: int) -> tuple[list[Row[CodeSpot]], int | None]:
+        assert self._shown
+        page = await self._page(self._shown, offset)
+        return list(diff_rows(page.rows)), page.next_offset
 
     async def _page(self, viewpoint: Viewpoint, offset: int) -> ChangePage:
         snapshots = {"snapshotId": viewpoint.snapshot_id, "againstId": viewpoint.against_id}

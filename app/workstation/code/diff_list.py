@@ -11,6 +11,7 @@ from pando.backend.model.replies.code import CodeSpot, Trial
 from pando.widgets.dialogs import Dialog
 from pando.widgets.diff_rows import diff_rows
 from pando.widgets.keys import key
+from pando.widgets.row_list import Row
 
 T = TypeVar("T")
 
@@ -31,23 +32,15 @@ class KeyedDialog(Dialog[T], inherit_bindings=False):
 
 
 class DiffList(PlaceList):
-    """`next_offset` is where the last dry run's diff goes on."""
+    """Its further pages are those of the last dry run's diff."""
 
     @dataclass
     class Chosen(Message):
         target: CodeSpot
 
-    next_offset: int | None = None
-
-    @property
-    def has_more(self) -> bool:
-        return self.next_offset is not None
-
-    async def extend(self) -> None:
-        rows, page = self.rows, await host_of(self).ask("pane-trial", Trial, offset=self.next_offset)
-        if rows is self.rows:
-            self.next_offset = page.next_offset
-            self.add_rows(list(diff_rows(page.rows)))
+    async def page_at(self, offset: int) -> tuple[list[Row[CodeSpot]], int | None]:
+        page = await host_of(self).ask("pane-trial", Trial, offset=offset)
+        return list(diff_rows(page.rows)), page.next_offset
 
     def choose(self, target: CodeSpot) -> None:
         self.post_message(self.Chosen(target))

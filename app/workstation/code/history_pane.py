@@ -58,9 +58,8 @@ class HistoryPane(HistoryGraph, FindInList):
     ]
 
     def __init__(self, clock: Callable[[], datetime]) -> None:
-        super().__init__(clock, id="history", classes="pane")
+        super().__init__(clock, id="history")
         self.placeholder = "Capturing the project. Its first snapshot will appear here."
-        self.border_title = "History"
         self._follows = True
         self._from_start = True
         self._settled = self._large_settled = 0

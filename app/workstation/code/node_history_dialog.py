@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from textual.app import ComposeResult
-from textual.message import Message
 
 from pando.app.workstation.code.diff_list import DiffList, KeyedDialog
 from pando.app.workstation.code.proposals import identity_of
@@ -13,8 +12,8 @@ from pando.backend.model.text import counted
 from pando.widgets.bars import KeyBar
 from pando.widgets.diff_rows import diff_rows
 from pando.widgets.history_graph import HistoryGraph, age, author_run, badges_of
+from pando.widgets.item_list import ItemList
 from pando.widgets.keys import key
-from pando.widgets.line_list import LineList
 from pando.widgets.row_list import Row
 from pando.widgets.styled_text import Run, clipped, set_titles, spread
 
@@ -31,27 +30,18 @@ class TouchChosen:
     keeps_names: bool = False
 
 
-class TouchList(LineList):
+class TouchList(ItemList[TouchRow]):
     """Newest first. `@` is how it stands at the head, `●` on the way there, and `○` on another branch."""
 
     BINDING_GROUP_TITLE = "Life of a node"
     BINDINGS = [key("life-view", "enter", "choose", "view", "Go to this snapshot in History", show=True)]
 
-    @dataclass
-    class Moved(Message):
-        enters: bool = False
-
     def __init__(self, history: HistoryGraph) -> None:
         super().__init__()
         self.placeholder = "Looking through the history…"
-        self.touches: list[TouchRow] = []
         self._history = history
         self._on_line: set[int] = set()
         self._newest_on_line = 0
-
-    @property
-    def current(self) -> TouchRow | None:
-        return self.touches[self.cursor] if self.touches else None
 
     def show(self, found: dict[int, TouchRow], cursor_on: int | None) -> None:
         entries, snapshot = self._history.entries, self._history.head or None
@@ -60,25 +50,19 @@ class TouchList(LineList):
             self._on_line.add(snapshot)
             snapshot = entries[snapshot].parent
         ids = sorted(found.keys() & entries.keys(), reverse=True)
-        self.touches = [found[snapshot_id] for snapshot_id in ids]
+        self.items = [found[snapshot_id] for snapshot_id in ids]
         self._newest_on_line = max(self._on_line.intersection(ids), default=0)
         self.set_count(len(ids), self.placeholder)
         wanted = cursor_on or self._newest_on_line
         self.place_cursor(ids.index(wanted) if wanted in ids else 0)
 
-    def moved(self) -> None:
-        self.post_message(self.Moved())
-
-    def action_choose(self) -> None:
-        self.post_message(self.Moved(enters=True))
-
     def runs_at(self, index: int, width: int) -> list[Run]:
-        touch = self.touches[index]
+        touch = self.items[index]
         entry, actions = self._history.entries[int(touch.snapshot_id)], touch.deeds
         is_on_line = entry.id in self._on_line
         mark = (" @ ", "head") if entry.id == self._newest_on_line else (" ● ", "") if is_on_line else (" ○ ", "muted")
         done = ", ".join(actions) if entry.parent else "captured"
-        left = [mark, (f"{entry.id:>{len(self.touches[0].snapshot_id)}} ", "muted")]
+        left = [mark, (f"{entry.id:>{len(self.items[0].snapshot_id)}} ", "muted")]
         left += [(f"{done:<8} ", _MEANINGS.get(actions[0], "modified")), *badges_of(entry)]
         left.append((entry.title or entry.summary, "" if is_on_line else "muted"))
         right = [("" if is_on_line else " other branch", "muted"), (" ", ""), *clipped([author_run(touch.author)], 16)]
@@ -101,7 +85,7 @@ class NodeHistoryDialog(KeyedDialog[TouchChosen]):
     def __init__(self, subject: Subject, history: HistoryGraph, cursor_on: int | None = None) -> None:
         super().__init__(f"The life of {subject.name}")
         self._subject, self._cursor_on = subject, cursor_on
-        self.touches, self.diff = TouchList(history), DiffList(None, "")
+        self.touches, self.diff = TouchList(history), DiffList()
         self._found: dict[int, TouchRow] = {}
         self._offset = 0
         self._shown: TouchRow | None = None
@@ -142,13 +126,14 @@ class NodeHistoryDialog(KeyedDialog[TouchChosen]):
             self.diff.show_rows([*renamed, *diff_rows(change.rows)])
             self._shown = touch
 
-    def on_touch_list_moved(self, message: TouchList.Moved) -> None:
+    def on_item_list_moved(self) -> None:
         if touch := self.touches.current:
             self._cursor_on = int(touch.snapshot_id)
-            if message.enters:
-                self.dismiss(TouchChosen(touch))
-            else:
-                self._diff_loader.request()
+            self._diff_loader.request()
+
+    def on_item_list_chosen(self) -> None:
+        if touch := self.touches.current:
+            self.dismiss(TouchChosen(touch))
 
     def on_diff_list_chosen(self, message: DiffList.Chosen) -> None:
         if self._shown:

@@ -31,9 +31,8 @@ class NodesPane(NodeBrowser, CursorKeys):
     ]
 
     def __init__(self) -> None:
-        super().__init__(id="nodes", classes="pane")
+        super().__init__("Nodes", id="nodes")
         self.placeholder = "The project's files will appear here."
-        self.border_title = "Nodes"
         self.syntax = False
         self._viewpoint: Viewpoint | None = None
         self._opened: set[str] = set()

@@ -6,13 +6,13 @@ from pando.app.workstation.host_link import Loader, attempted, tell
 from pando.backend.model.replies.code import CodeSpot
 from pando.widgets.find_in_list import FindInList, find_keys
 from pando.widgets.keys import key
-from pando.widgets.row_list import RowList
+from pando.widgets.row_list import Row, RowList
 from pando.widgets.styled_text import Run, width_of
 from pando.widgets.wrapped_list import WrappedList
 
 
 class PlaceList(WrappedList, RowList[CodeSpot], FindInList):
-    """While it `has_more`, `extend` is called as the end of the list comes near."""
+    """While it has a `next_offset`, the page there is added as the end of the list comes near."""
 
     BINDING_GROUP_TITLE = "Lists of changes and places"
     BINDINGS = [
@@ -24,18 +24,22 @@ class PlaceList(WrappedList, RowList[CodeSpot], FindInList):
         *find_keys("list", "Find text in this list", show=True),
     ]
 
-    def __init__(self, id: str | None, placeholder: str) -> None:
-        super().__init__(id=id)
+    def __init__(self, title: str | None = None, *, id: str | None = None, placeholder: str = "") -> None:
+        super().__init__(title, id=id)
         self.placeholder = placeholder
+        self.next_offset: int | None = None
         self._extending = asyncio.Lock()
         self._extender = Loader(self, self._extend_if_near, lambda why: tell(self, why, refused=True))
 
-    @property
-    def has_more(self) -> bool:
-        return False
+    async def page_at(self, offset: int) -> tuple[list[Row[CodeSpot]], int | None]:
+        """Its rows, and the offset of the next page if there is one."""
+        raise NotImplementedError
 
-    async def extend(self) -> None:
-        """Add the next page of rows."""
+    async def _extend(self, offset: int) -> None:
+        rows, (more, next_offset) = self.rows, await self.page_at(offset)
+        if rows is self.rows:
+            self.next_offset = next_offset
+            self.add_rows(more)
 
     def choose(self, target: CodeSpot) -> None:
         raise NotImplementedError
@@ -47,18 +51,18 @@ class PlaceList(WrappedList, RowList[CodeSpot], FindInList):
 
     async def complete(self) -> None:
         async with self._extending:
-            while self.has_more:
-                await self.extend()
+            while self.next_offset:
+                await self._extend(self.next_offset)
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)
-        if self.has_more:
+        if self.next_offset:
             self._extender.request()
 
     async def _extend_if_near(self) -> None:
         async with self._extending:
-            if self.has_more and self.scroll_offset.y + 3 * self.size.height > self.count:
-                await self.extend()
+            if self.next_offset and self.scroll_offset.y + 3 * self.size.height > self.count:
+                await self._extend(self.next_offset)
 
     def action_choose(self) -> None:
         if self.target:

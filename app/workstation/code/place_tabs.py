@@ -24,7 +24,7 @@ class ListTab(PlaceList, CursorKeys):
     """It loads only while it is the tab that shows."""
 
     def __init__(self, id: str, placeholder: str) -> None:
-        super().__init__(id, placeholder)
+        super().__init__(id=id, placeholder=placeholder)
         self.caption = ""
         self.viewpoint: Viewpoint | None = None
         self.loader = Loader(self, self._load, self.say)

@@ -64,7 +64,7 @@ class Preview(KeyedDialog[Receipt | Revise | GoTo | Discard]):
     def __init__(self, proposal: Proposal) -> None:
         super().__init__(proposal.title)
         self._proposal = proposal
-        self.diff = DiffList(None, "Checking…")
+        self.diff = DiffList(placeholder="Checking…")
         self._receipt: Receipt | None = None
         self._refusal: Refusal | None = None
         self._head: str | None = None

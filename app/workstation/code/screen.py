@@ -13,11 +13,12 @@ from textual.widget import Widget
 from pando.app.workstation.attachable import Attachable, hunk_at_cursor, of_place
 from pando.app.workstation.code import messages
 from pando.app.workstation.code.detail import Detail, Tab
-from pando.app.workstation.code.find_dialogs import Hits, place_picker, text_picker
+from pando.app.workstation.code.find_dialogs import place_picker, text_picker
 from pando.app.workstation.code.history_pane import HistoryPane
 from pando.app.workstation.code.messages import ChangeWanted
 from pando.app.workstation.code.nodes_pane import NodesPane
 from pando.app.workstation.feed import Feed
+from pando.app.workstation.hits import Hits
 from pando.app.workstation.host_link import attempt, clock_of, tell
 from pando.app.workstation.screen import WorkstationScreen
 from pando.app.workstation.screens import CODE
@@ -26,7 +27,7 @@ from pando.backend.model.refusal import Json
 from pando.backend.model.replies.agents import Attachment
 from pando.backend.model.replies.base import Reply, to_wire
 from pando.backend.model.replies.checkout import Merged
-from pando.backend.model.replies.code import CodeSpot, Found, FoundPlaces, Subject
+from pando.backend.model.replies.code import CodeSpot, Found, FoundPlaces, SearchHit, Subject
 from pando.backend.model.replies.events import Connected, Event
 from pando.backend.model.text import counted
 from pando.widgets.cached_widget import Panes
@@ -40,8 +41,7 @@ class ActivityPane(Feed):
     """The Activity pane: what agents and the person have done since the host started."""
 
     def __init__(self) -> None:
-        super().__init__(id="activity")
-        self.border_title = "Activity"
+        super().__init__("Activity", id="activity")
         self.placeholder = self.when_empty = "Agents' calls appear here. `pando setup` adds Pando to your agent."
 
     def show_snapshot(self, snapshot_id: str) -> None:
@@ -383,7 +383,7 @@ class CodeScreen(WorkstationScreen):
         else:
             tell(self, "There is nothing to search until the project is captured.")
 
-    def _go_to_hit(self, hits: Hits | None) -> None:
+    def _go_to_hit(self, hits: Hits[SearchHit] | None) -> None:
         if hits:
             self.on_jump(messages.Jump(hits.current))
             self.detail.source.show_hits(hits)

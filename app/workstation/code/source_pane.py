@@ -1,12 +1,12 @@
 """The Source tab."""
 
 from pando.app.workstation.code.cursor_keys import CursorKeys
-from pando.app.workstation.code.find_dialogs import Hits
 from pando.app.workstation.code.messages import Jump, Retitled, SourceMoved, UsesWanted
+from pando.app.workstation.hits import Hits
 from pando.app.workstation.host_link import Loader, attempt, attempted, host_of, tell
 from pando.backend.model.limits import SOURCE_PAGE_LINES
 from pando.backend.model.replies.base import to_wire
-from pando.backend.model.replies.code import CodeSpot, Definition, NodeRow, Problem, SourcePage, TextMatch
+from pando.backend.model.replies.code import CodeSpot, Definition, NodeRow, Problem, SearchHit, SourcePage, TextMatch
 from pando.widgets.find_in_list import FindInList, find_keys
 from pando.widgets.keys import key, key_for
 from pando.widgets.source_view import SourceView
@@ -31,7 +31,7 @@ class SourcePane(SourceView, FindInList, CursorKeys):
         self.placeholder = "Move to a file in Nodes to read it here."
         self.path = self._note = ""
         self.drafted: set[str] = set()
-        self._hits: Hits | None = None
+        self._hits: Hits[SearchHit] | None = None
         self._shown: tuple[str, str] | None = None
         self._wanted: tuple[str, str] | None = None
         self._destination: tuple[int, int] | None = None
@@ -61,7 +61,7 @@ class SourcePane(SourceView, FindInList, CursorKeys):
             return f"✎ It has a draft, which {key_for(self, 'screen-changes', '6')} shows. {self._note}"
         return self._note
 
-    def show_hits(self, hits: Hits) -> None:
+    def show_hits(self, hits: Hits[SearchHit]) -> None:
         """The keys for the next and the previous match go through these, until something else is sought."""
         self._hits, self.sought = hits, hits.text
         self.post_message(Retitled())

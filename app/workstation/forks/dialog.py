@@ -33,12 +33,10 @@ _RELOAD_SECONDS = 5
 
 class ForkTable(RowList[ForkHead]):
     RESTING = "resting"
+    ONLY_TARGETS = True
 
     class Moved(Message):
         pass
-
-    def is_stop(self, index: int) -> bool:
-        return self.rows[index].target is not None
 
     def moved(self) -> None:
         self.post_message(self.Moved())

@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from textual import events
 from textual.app import ComposeResult
-from textual.message import Message
 
 from pando.app.workstation.agents.jumps import show_agent
 from pando.app.workstation.host_link import Loader, attempt, clock_of, tell
@@ -28,8 +27,8 @@ from pando.backend.model.text import counted
 from pando.widgets.cached_widget import Panes
 from pando.widgets.fitted_pane import FittedPane
 from pando.widgets.inbox_rows import closed_runs, item_runs, opening_rows
+from pando.widgets.item_list import ItemList
 from pando.widgets.keys import key, key_for, spelled
-from pando.widgets.line_list import LineList
 from pando.widgets.patch_rows import patch_rows
 from pando.widgets.review_summary import summary_rows
 from pando.widgets.row_list import Row
@@ -52,7 +51,7 @@ class _Way(NamedTuple):
     act: Callable[[], Awaitable[object]]
 
 
-class ItemList(LineList):
+class InboxList(ItemList[InboxItem]):
     BINDING_GROUP_TITLE = "Inbox screen"
     BINDINGS = [
         key("inbox-open", "enter", "choose", "open", "Go to where this is dealt with", show=True),
@@ -60,19 +59,10 @@ class ItemList(LineList):
         key("inbox-read-back", "backspace", "screen.turn_page(-1)", "back", "Show the previous page of this item"),
     ]
 
-    class Moved(Message):
-        pass
-
     def __init__(self) -> None:
-        super().__init__(id="items", classes="pane")
-        self.border_title = "Needs you"
-        self.items: list[InboxItem] = []
+        super().__init__("Needs you", id="items")
         # What became of the item at the cursor, by its key.
         self.outcomes: dict[str, str] = {}
-
-    @property
-    def current(self) -> InboxItem | None:
-        return self.items[self.cursor] if self.items else None
 
     def is_open(self, item: InboxItem) -> bool:
         return item.key not in self.outcomes and any(each.key == item.key for each in inbox_of(self).items)
@@ -98,12 +88,6 @@ class ItemList(LineList):
             return closed_runs(item, self.outcomes.get(item.key, "No longer waits"))
         return item_runs(item, clock_of(self)(), width, is_due=item in inbox_of(self).due)
 
-    def moved(self) -> None:
-        self.post_message(self.Moved())
-
-    def action_choose(self) -> None:
-        self.call_next(self.run_action, "screen.open")
-
 
 class ItemPane(FittedPane[object]):
     """Its frame says how much is left to read."""
@@ -128,11 +112,9 @@ class ItemPane(FittedPane[object]):
 
 
 class WayList(FittedPane[_Way]):
+    ONLY_TARGETS = True
     BINDING_GROUP_TITLE = "Inbox screen"
     BINDINGS = [key("inbox-choose", "enter", "choose", "choose", "Give this answer", show=True)]
-
-    def is_stop(self, index: int) -> bool:
-        return self.rows[index].target is not None
 
     def action_choose(self) -> None:
         if self.target:
@@ -165,7 +147,7 @@ class InboxScreen(WorkstationScreen):
 
     def __init__(self) -> None:
         super().__init__()
-        self.items = ItemList()
+        self.items = InboxList()
         self.detail, self.ways = ItemPane("", id="item"), WayList("", id="ways")
         self._shown: InboxItem | None = None
         self._about: PersonRequest | ReviewOverview | None = None
@@ -310,7 +292,7 @@ class InboxScreen(WorkstationScreen):
             event.prevent_default()
             attempt(self, way.act)
 
-    def action_open(self) -> None:
+    def on_item_list_chosen(self) -> None:
         """Enter never gives an answer at once."""
         if ways := self._offered():
             if len(ways) == 1 and not isinstance(self._about, PersonRequest):

@@ -1,22 +1,17 @@
 """The list of jobs."""
 
-from collections.abc import Callable
-from datetime import datetime
-
-from textual.message import Message
-
-from pando.app.workstation.host_link import Loader, host_of
+from pando.app.workstation.host_link import Loader, clock_of, host_of
 from pando.backend.model.limits import MAX_KEPT_JOBS
 from pando.backend.model.replies.events import Connected, Event, JobChanged
 from pando.backend.model.replies.jobs import JobPage, JobRecord
+from pando.widgets.item_list import ItemList
 from pando.widgets.job_rows import job_runs
 from pando.widgets.keys import key, key_for
-from pando.widgets.line_list import LineList
 from pando.widgets.styled_text import Run, set_titles
 
 
-class JobList(LineList):
-    """Newest first. The cursor stays on its job, except on the first row, where it takes old new one."""
+class JobList(ItemList[JobRecord]):
+    """Newest first. The cursor stays on its job, except on the first row, where it takes each new one."""
 
     BINDING_GROUP_TITLE = "Job list"
     BINDINGS = [
@@ -25,29 +20,16 @@ class JobList(LineList):
         key("jobs-find", "slash", "screen.find", "find", "Find text in this job's output"),
     ]
 
-    class Moved(Message):
-        pass
-
-    class Entered(Message):
-        pass
-
-    def __init__(self, clock: Callable[[], datetime]) -> None:
-        super().__init__(id="jobs", classes="pane")
-        self.border_title = "Jobs"
-        self.jobs: list[JobRecord] = []
+    def __init__(self) -> None:
+        super().__init__("Jobs", id="jobs")
         self.pinned: list[str] = []
         self.start_on: str | None = None
-        self._clock = clock
         self._heard: list[JobRecord] | None = None
         self._is_loaded = self._was_sent = False
         self._loader = Loader(self, self._load, lambda why: self.set_count(self.count, why))
 
     def on_mount(self) -> None:
         self.set_interval(1, self._tick)
-
-    @property
-    def current(self) -> JobRecord | None:
-        return self.jobs[self.cursor] if self.jobs else None
 
     def hear(self, event: Event) -> None:
         if isinstance(event, Connected):
@@ -63,12 +45,12 @@ class JobList(LineList):
         self.move_cursor(self._index_of(job.job_id) or 0)
 
     def _index_of(self, job_id: str | None) -> int | None:
-        return next((index for index, job in enumerate(self.jobs) if job.job_id == job_id), None)
+        return next((index for index, job in enumerate(self.items) if job.job_id == job_id), None)
 
     def _note(self, job: JobRecord) -> None:
         if self._heard is not None:
             self._heard.append(job)
-        self._show(_with(self.jobs, job))
+        self._show(_with(self.items, job))
 
     async def _load(self) -> None:
         self._heard, jobs = [], list[JobRecord]()
@@ -90,11 +72,11 @@ class JobList(LineList):
         self._is_loaded, self._was_sent = True, False
 
     def _show(self, jobs: list[JobRecord]) -> None:
-        is_being_read = bool(self.jobs) and self.screen.is_current and not self.has_focus
+        is_being_read = bool(self.items) and self.screen.is_current and not self.has_focus
         stays_on = (
-            self.jobs[self.cursor].job_id if self.cursor or is_being_read or (self._was_sent and self.jobs) else None
+            self.items[self.cursor].job_id if self.cursor or is_being_read or (self._was_sent and self.items) else None
         )
-        self.jobs = jobs
+        self.items = jobs
         self.set_count(len(jobs), f"No job has run. {key_for(self, 'run', 'dollar_sign')} starts one, as agents can.")
         if (index := self._index_of(stays_on) or 0) != self.cursor:
             self.place_cursor(index)
@@ -107,14 +89,8 @@ class JobList(LineList):
             self.redraw()
 
     def runs_at(self, index: int, width: int) -> list[Run]:
-        job = self.jobs[index]
-        return job_runs(job, self._clock(), width, job.job_id in self.pinned)
-
-    def moved(self) -> None:
-        self.post_message(self.Moved())
-
-    def action_choose(self) -> None:
-        self.post_message(self.Entered())
+        job = self.items[index]
+        return job_runs(job, clock_of(self)(), width, job.job_id in self.pinned)
 
 
 def _with(jobs: list[JobRecord], job: JobRecord) -> list[JobRecord]:

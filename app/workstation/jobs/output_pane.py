@@ -50,14 +50,13 @@ class OutputPane(RowList, FindInList):
     ]
 
     def __init__(self) -> None:
-        super().__init__(classes="pane")
+        super().__init__("Output")
         # A scroll bar would tell of the window, not of the output.
         self.styles.scrollbar_size_vertical = 0
         self.job: JobRecord | None = None
         self.follows = True
         self.is_typing = False
         self._terminal = TerminalLink(self)
-        self.border_title = "Output"
         self.placeholder = "The output of the job at the cursor appears here."
         # Each row's offset in the output. The command's rows count up to 0, and the ending's from the last byte on.
         self._offsets: list[int] = []

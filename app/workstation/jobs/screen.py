@@ -5,7 +5,7 @@ from textual.containers import Container
 from textual.widget import Widget
 
 from pando.app.workstation.attachable import Attachable, of_job
-from pando.app.workstation.host_link import attempt, clock_of, tell
+from pando.app.workstation.host_link import attempt, tell
 from pando.app.workstation.jobs.job_list import JobList
 from pando.app.workstation.jobs.output_pane import OutputPane
 from pando.app.workstation.jobs.sibling_pane import SiblingPane
@@ -52,7 +52,7 @@ class JobsScreen(WorkstationScreen):
 
     def __init__(self) -> None:
         super().__init__()
-        self.list = JobList(clock_of(self))
+        self.list = JobList()
         self.sibling = SiblingPane()
         self.outputs = [OutputPane() for _ in range(_MOST_PINNED + 1)]
         self._grid = Container(*self.outputs, id="outputs")
@@ -61,7 +61,7 @@ class JobsScreen(WorkstationScreen):
         yield Container(Container(self.list, self.sibling, id="side"), self._grid, id="body")
 
     def on_mount(self) -> None:
-        self.on_job_list_moved()
+        self.on_item_list_moved()
 
     def hear(self, event: Event) -> None:
         self.list.hear(event)
@@ -95,9 +95,9 @@ class JobsScreen(WorkstationScreen):
         await self.wait_for_refresh()
         return self._output.terminal_size
 
-    def on_job_list_moved(self) -> None:
+    def on_item_list_moved(self) -> None:
         """The pinned jobs, and that at the cursor. A job that shows already keeps its pane, and so its place."""
-        listed = {job.job_id: job for job in self.list.jobs}
+        listed = {job.job_id: job for job in self.list.items}
         current = [self.list.current.job_id] if self.list.current else []
         wanted = [job_id for job_id in dict.fromkeys([*self.list.pinned, *current]) if job_id in listed]
         kept = {pane.job.job_id: pane for pane in self.outputs if pane.job and pane.job.job_id in wanted}
@@ -129,7 +129,7 @@ class JobsScreen(WorkstationScreen):
         job_id = self.list.current and self.list.current.job_id
         return next((pane for pane in self.outputs if pane.job and pane.job.job_id == job_id), self.outputs[0])
 
-    def on_job_list_entered(self) -> None:
+    def on_item_list_chosen(self) -> None:
         self.bring_forward(self._output)
 
     def bring_forward(self, pane: Widget) -> None:
@@ -177,7 +177,7 @@ class JobsScreen(WorkstationScreen):
         else:
             tell(self, f"{_MOST_PINNED} jobs are pinned. Let one go first.", refused=True)
         self.list.redraw()
-        self.on_job_list_moved()
+        self.on_item_list_moved()
 
     def action_rerun(self) -> None:
         async def rerun(job_id: str) -> None:

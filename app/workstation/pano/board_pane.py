@@ -31,8 +31,7 @@ class BoardPane(DocActions, PostIts):
     ]
 
     def __init__(self, clock: Callable[[], datetime]) -> None:
-        super().__init__(clock, id="board", classes="pane")
-        self.border_title = "Board"
+        super().__init__(clock, id="board")
         self.filter = ""
         self.wanted: str | None = None
         self.loader = Loader(self, self._load, lambda why: self.show([], why))

@@ -49,34 +49,26 @@ class RivalPane(PlaceList):
     BINDINGS = [key("rival-review", "enter,r", "choose", "review", "Open this one's review", show=True)]
 
     def __init__(self) -> None:
-        super().__init__(None, "")
-        self.add_class("pane")
+        super().__init__("")
         self.rival: Rival | None = None
-        self._diff: list[Row[CodeSpot]] = []
-        self._next_offset: int | None = None
+        self._diff_start = 0
 
     async def show(self, rival: Rival) -> None:
+        diff = self.rows[self._diff_start :]
         if not self.rival or (self.rival.fork, self.rival.stamp) != (rival.fork, rival.stamp):
-            page = await self._page(rival, 0) if rival.file_count else ChangeRows(0, [], None)
-            self._diff, self._next_offset = list(diff_rows(page.rows)), page.next_offset
-        self.rival = rival
+            diff, self.next_offset = await self._page(rival, 0) if rival.file_count else ([], None)
+        summary = list(_summary_rows(rival))
+        self.rival, self._diff_start = rival, len(summary)
         set_titles(self, title=plain(rival.agent), subtitle=counted(rival.file_count, "file"))
-        self.replace_rows([*_summary_rows(rival), *(self._diff or [Row([(" Its fork has no changes.", "muted")])])])
+        self.replace_rows([*summary, *(diff or [Row([(" Its fork has no changes.", "muted")])])])
 
-    async def _page(self, rival: Rival, offset: int) -> ChangeRows:
-        return await host_of(self).on(rival.fork).ask("pane-work-diff", ChangeRows, offset=offset)
+    async def _page(self, rival: Rival, offset: int) -> tuple[list[Row[CodeSpot]], int | None]:
+        page = await host_of(self).on(rival.fork).ask("pane-work-diff", ChangeRows, offset=offset)
+        return list(diff_rows(page.rows)), page.next_offset
 
-    @property
-    def has_more(self) -> bool:
-        return self._next_offset is not None
-
-    async def extend(self) -> None:
-        if self.rival and self._next_offset:
-            diff, page = self._diff, await self._page(self.rival, self._next_offset)
-            if diff is self._diff:
-                self._next_offset, more = page.next_offset, list(diff_rows(page.rows))
-                self._diff += more
-                self.add_rows(more)
+    async def page_at(self, offset: int) -> tuple[list[Row[CodeSpot]], int | None]:
+        assert self.rival
+        return await self._page(self.rival, offset)
 
     def action_choose(self) -> None:
         self.call_next(self.run_action, "screen.review")

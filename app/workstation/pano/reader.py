@@ -37,7 +37,7 @@ class Reader(RowList[LineTarget], Generic[Shown]):
     ]
 
     def __init__(self, *, id: str) -> None:
-        super().__init__(id=id, classes="pane")
+        super().__init__("", id=id)
         self.wanted: str | None = None
         self.shown: Shown | None = None
         self.loader = Loader(self, self._load, self._refused)

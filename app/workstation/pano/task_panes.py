@@ -83,19 +83,16 @@ class TaskActions(LineList):
 class TaskList(RowList[Task], TaskActions):
     """The tasks of every workspace. Those that need the person come first."""
 
+    ONLY_TARGETS = True
     BINDING_GROUP_TITLE = "Tasks"
     BINDINGS = [key("task-open", "enter", "choose", "open", "Open this task", show=True)]
 
     def __init__(self) -> None:
-        super().__init__(id="tasks", classes="pane")
-        self.border_title = "Tasks"
+        super().__init__("Tasks", id="tasks")
         self.loader = Loader(self, self._load, lambda why: self.show_rows([], why))
 
     def subject(self) -> Task | None:
         return self.target
-
-    def is_stop(self, index: int) -> bool:
-        return self.rows[index].target is not None
 
     async def _load(self) -> None:
         tasks: list[Task] = []

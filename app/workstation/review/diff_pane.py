@@ -62,8 +62,7 @@ class DiffPane(RowList[DiffTarget], FindInList):
         direction: int
 
     def __init__(self) -> None:
-        super().__init__(id="diff", classes="pane")
-        self.border_title = "Diff"
+        super().__init__("Diff", id="diff")
         self.file: FileEntry | None = None
         self.is_split = False
         self.position = ""
@@ -143,8 +142,7 @@ class DiffPane(RowList[DiffTarget], FindInList):
         # One cell is the scrollbar's, whether or not these rows will need it.
         width, comments = (self.size.width or 80) - 1, reading.comments_on(self.file)
         layout = DiffLayout(width, self.is_split, reading.has_choice, comments, self._is_folded)
-        self.rows = list(layout.rows(self._page))
-        self.set_count(len(self.rows), self.placeholder)
+        self.replace_rows(list(layout.rows(self._page)), self.placeholder)
         if was and self.target and _place_of(was) != _place_of(self.target):
             self.cursor = self._nearest(was)
             self.scroll_to(y=self.cursor - above, animate=False, force=True, immediate=True)

@@ -28,8 +28,7 @@ class FilesPane(LineList):
     ]
 
     def __init__(self) -> None:
-        super().__init__(id="files", classes="pane")
-        self.border_title = "Files"
+        super().__init__("Files", id="files")
         self.folds: dict[Fold, list[FileEntry]] = {}
         self._reading: Reading | None = None
         self._rows: list[FileEntry | Fold] = []

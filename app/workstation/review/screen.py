@@ -10,7 +10,7 @@ from textual.widget import Widget
 from pando.app.workstation.attachable import Attachable, of_hunk, of_job
 from pando.app.workstation.code.edit_actions import EditFlow
 from pando.app.workstation.code.messages import Pointed, Visit
-from pando.app.workstation.host_link import Loader, attempt, attempted, clock_of, tell
+from pando.app.workstation.host_link import Loader, attempt, attempted, tell
 from pando.app.workstation.review.checks import revert_culprit, run_again
 from pando.app.workstation.review.decision import Decision
 from pando.app.workstation.review.diff_pane import DiffPane, Goal
@@ -85,7 +85,7 @@ class ReviewScreen(WorkstationScreen):
 
     def __init__(self) -> None:
         super().__init__()
-        self.queue, self.summary = QueuePane(clock_of(self)), SummaryPane()
+        self.queue, self.summary = QueuePane(), SummaryPane()
         self.files, self.diff = FilesPane(), DiffPane()
         self.reading: Reading | None = None
         self._alarm, self._replaced, self._progress = Alarm(), Offer(), Caption()
@@ -144,7 +144,7 @@ class ReviewScreen(WorkstationScreen):
     def concerned_agent(self) -> str | None:
         return self.reading.review.author if self.reading else None
 
-    def on_queue_pane_moved(self) -> None:
+    def on_item_list_moved(self) -> None:
         self._loader.request()
 
     async def _load(self) -> None:
@@ -271,7 +271,7 @@ class ReviewScreen(WorkstationScreen):
         position = panes.index(self.focused) if self.focused in panes else 0
         self.bring_forward(panes[(position + direction) % len(panes)])
 
-    def action_read(self) -> None:
+    def on_item_list_chosen(self) -> None:
         if self.queue.current:
             self.bring_forward(self.diff)
 

@@ -29,8 +29,7 @@ class SummaryPane(RowList[SummaryTarget]):
     ]
 
     def __init__(self) -> None:
-        super().__init__(id="summary", classes="pane")
-        self.border_title = "Summary"
+        super().__init__("Summary", id="summary")
         self.placeholder = "A review appears here when an agent commits."
         self._reading: Reading | None = None
 
@@ -45,8 +44,7 @@ class SummaryPane(RowList[SummaryTarget]):
             summary_rows(review, width, unfolded=reading.unfolded, is_whole=reading.is_whole, revert_key=pressed)
         )
         if reading is self._reading:
-            self.rows = rows
-            self.set_count(len(rows))
+            self.replace_rows(rows)
         else:
             self.show_rows(rows)
         self._reading = reading
