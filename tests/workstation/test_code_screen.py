@@ -10,7 +10,6 @@ from textual.widgets import Static
 
 from pando.app.workstation.actions import all_actions
 from pando.app.workstation.app import Workstation
-from pando.app.workstation.key_reference import key_reference
 from pando.app.workstation.screen import WorkstationScreen
 from pando.app.workstation.screens import SCREENS, Listing
 from pando.backend.host.launcher import reach_host, stop_host
@@ -19,6 +18,7 @@ from pando.backend.model.replies.base import to_wire
 from pando.backend.model.replies.events import Connected, SnapshotAdded
 from pando.backend.model.replies.history import SnapshotSummary
 from pando.backend.workspace.locations import Locations
+from support.key_reference import key_reference
 from support.paths import REPOSITORY
 from support.processes import pando
 from support.workstation import asynchronous, rename, workstation_on
@@ -274,5 +274,5 @@ def test_every_action_has_its_own_id_and_stands_in_the_manual():
     names = [action.name for action in all_actions()]
     assert len(names) == len(set(names))
     manual = (REPOSITORY / "docs/keys.md").read_text("utf-8")
-    cure = "Run: python -m pando.app.workstation.key_reference docs/keys.md"
+    cure = "Run: PYTHONPATH=tests python -m support.key_reference"
     assert manual == key_reference(), cure

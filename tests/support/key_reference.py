@@ -1,10 +1,8 @@
-"""The manual's page of keys. `python -m pando.app.workstation.key_reference docs/keys.md` rewrites it."""
-
-import sys
-from pathlib import Path
+"""docs/keys.md, from the bindings. `PYTHONPATH=tests python -m support.key_reference` writes it."""
 
 from pando.app.workstation.actions import all_actions
 from pando.widgets.keys import spelled
+from support.paths import REPOSITORY
 
 _OPENING = """\
 # Keys
@@ -28,4 +26,4 @@ def key_reference() -> str:
 
 
 if __name__ == "__main__":
-    Path(sys.argv[1]).write_text(key_reference(), "utf-8")
+    (REPOSITORY / "docs/keys.md").write_text(key_reference(), "utf-8")
