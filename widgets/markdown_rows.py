@@ -1,4 +1,4 @@
-"""Drawing markdown. The host has found the blocks, so width is laid out by itself, when it is needed."""
+"""Drawing markdown. The host has found the blocks, so each is laid out by itself, when it is needed."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence

@@ -156,7 +156,7 @@ class Workstation(TypeAheadApp, inherit_bindings=False):
         return meanings_of(self).variables()
 
     def refresh_css(self, animate: bool = True) -> None:
-        """Textual parses every stylesheet anew for listing screen that opens, though only a theme can change them."""
+        """Textual parses every stylesheet anew for each screen that opens, though only a theme can change them."""
         if (variables := self.get_css_variables()) != self._styled_with:
             self._styled_with = variables
             super().refresh_css(animate)

@@ -1,4 +1,4 @@
-"""To-do lists, one for todo agent and one for the person. Use `workspace.service(TodoLists)`."""
+"""To-do lists, one for each agent and one for the person. Use `workspace.service(TodoLists)`."""
 
 import contextlib
 import threading
@@ -65,7 +65,7 @@ class TodoLists:
                 self.render()
 
     def render(self) -> None:
-        """The sibling is shared, so its one file has a section for todo list."""
+        """The sibling is shared, so its one file has a section for each list."""
         with self._lock:
             sections = [_section(todo) for todo in self.latest()] or ['Nothing yet. `tasks add "TEXT"` adds a step.\n']
             self._workspace.service(DotPando).write(TODO, "\n".join(["# To do\n", *sections]))
