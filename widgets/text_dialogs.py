@@ -43,6 +43,8 @@ class TextBox(TextArea):
 
 
 class Writing(Dialog[Any]):
+    """It is dismissed with True once the text is sent. A refusal shows in it, and what was typed stays."""
+
     DEFAULT_CSS = """
     Writing {
         TextBox, TextBox:focus { background: $background; padding: 0 1; scrollbar-size-vertical: 1; }
@@ -55,11 +57,11 @@ class Writing(Dialog[Any]):
         super().__init__(title, hint)
         self.area, self.trouble = TextBox(text), Static(classes="trouble")
         self.trouble.display = False
-        self._sending = False
+        self._first, self._sending = self.area.text, False
 
     @property
     def is_changed(self) -> bool:
-        return bool(self.area.text.strip())
+        return self.area.text.strip() != self._first.strip()
 
     async def send(self) -> bool:
         """Whether the text is safe, and the dialog may close."""
@@ -84,7 +86,7 @@ class Writing(Dialog[Any]):
         async def run() -> None:
             try:
                 if await self.send():
-                    self.dismiss()
+                    self.dismiss(True)
             except Refusal as refusal:
                 self.trouble.display = True
                 self.trouble.update(plain(refusal.explanation))
@@ -96,30 +98,33 @@ class Writing(Dialog[Any]):
             run_in_turn(self, run())
 
 
-class MessageEditor(Writing):
-    """It is dismissed with the text, which begins as `message`."""
+class ShortWriting(Writing):
+    """For a few lines, which Enter sends."""
 
-    DEFAULT_CSS = "MessageEditor TextBox { height: 10; }"
     BINDINGS = [
         Binding("enter", "send", show=False, priority=True),
         Binding("ctrl+j,shift+enter", "new_line", show=False, priority=True),
     ]
 
+    def __init__(self, title: str, hint: str = "enter sends · ^j adds a line · esc cancels", text: str = "") -> None:
+        super().__init__(title, hint, text)
+
+    def action_new_line(self) -> None:
+        self.area.insert("\n")
+
+
+class MessageEditor(ShortWriting):
+    """It is dismissed with the text, which begins as `message`."""
+
+    DEFAULT_CSS = "MessageEditor TextBox { height: 10; }"
+
     def __init__(self, title: str, message: str) -> None:
         super().__init__(title, "enter accepts · ^j adds a line · ^u clears the line · esc cancels", message.strip())
-        self._first = self.area.text
         self.area.move_cursor((0, len(self.area.document.get_line(0))))
 
     def compose(self) -> ComposeResult:
         with self.frame:
             yield self.area
-
-    @property
-    def is_changed(self) -> bool:
-        return self.area.text != self._first
-
-    def action_new_line(self) -> None:
-        self.area.insert("\n")
 
     def action_send(self) -> None:
         if message := self.area.text.strip():
@@ -145,7 +150,6 @@ class DocEditor(Writing):
         text = doc.markdown if unsaved is None else unsaved
         super().__init__(heading, "^s saves · tab changes field · esc cancels", text)
         self._doc, self._save, self._unsaved = doc, save, unsaved
-        self._first = self.area.text
         self.frame.styles.height = "85%"
         self.line = Line(doc.title, "Title")
 
@@ -172,18 +176,14 @@ class DocEditor(Writing):
         return await self._save(title, (self._unsaved or "") if is_as_it_came else self.area.text)
 
 
-class Composer(Writing):
+class Composer(ShortWriting):
     """A comment or a reply. After `@` it suggests those of `workspaces` that begin with what is typed."""
 
     DEFAULT_CSS = "Composer TextBox { height: 6; }"
-    BINDINGS = [
-        Binding("enter", "send", show=False, priority=True),
-        Binding("ctrl+j,shift+enter", "new_line", show=False, priority=True),
-        Binding("tab", "complete", show=False, priority=True),
-    ]
+    BINDINGS = [Binding("tab", "complete", show=False, priority=True)]
 
     def __init__(self, title: str, post: Callable[[str], Awaitable[object]], workspaces: list[BoardWorkspace]) -> None:
-        super().__init__(title, "enter sends · ^j adds a line · esc cancels")
+        super().__init__(title)
         self._post, self._workspaces = post, workspaces
         self._suggestions = Static()
 
@@ -215,9 +215,6 @@ class Composer(Writing):
             self.area.replace(
                 f"{found[0].workspace} ", (row, column - len(typed)), (row, column), maintain_selection_offset=False
             )
-
-    def action_new_line(self) -> None:
-        self.area.insert("\n")
 
     async def send(self) -> bool:
         await self._post(self.area.text)

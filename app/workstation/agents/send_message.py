@@ -17,7 +17,7 @@ from pando.widgets.history_graph import author_run
 from pando.widgets.keys import key_for
 from pando.widgets.row_list import Row, RowList
 from pando.widgets.styled_text import Run, clipped
-from pando.widgets.text_dialogs import Writing
+from pando.widgets.text_dialogs import ShortWriting
 
 _ATTACHMENT_ROW = 1
 
@@ -27,19 +27,17 @@ class _Header(RowList, can_focus=False):
         self.screen.call_next(self.screen.run_action, "attach" if self.cursor == _ATTACHMENT_ROW else "next_agent")
 
 
-class MessageDialog(Writing):
+class MessageDialog(ShortWriting):
     """`agents` are those to choose from, where None stands for all that are connected."""
 
     DEFAULT_CSS = "MessageDialog { TextBox { height: 6; margin-top: 1; } _Header { height: 2; } }"
     BINDINGS = [
-        Binding("enter", "send", show=False, priority=True),
-        Binding("ctrl+j,shift+enter", "new_line", show=False, priority=True),
         Binding("tab", "attach", show=False, priority=True),
         Binding("shift+tab", "next_agent", show=False, priority=True),
     ]
 
     def __init__(self, agents: list[AgentState | None], attachable: Attachable | None, *, attaches: bool) -> None:
-        super().__init__("Message", "enter sends · ^j adds a line · esc cancels")
+        super().__init__("Message")
         self._agents, self._attachable, self._attaches = agents, attachable, attaches
         self._header = _Header()
 
@@ -68,9 +66,6 @@ class MessageDialog(Writing):
     def action_next_agent(self) -> None:
         self._agents.append(self._agents.pop(0))
         self._draw()
-
-    def action_new_line(self) -> None:
-        self.area.insert("\n")
 
     async def send(self) -> bool:
         agent, host, text = self._agents[0], host_of(self), self.area.text

@@ -15,7 +15,7 @@ from pando.backend.model.replies.started import RecipeEntry, RecipeList, Started
 from pando.widgets.dialogs import Line, Picker, among
 from pando.widgets.row_list import Row, RowList
 from pando.widgets.styled_text import Run, plain
-from pando.widgets.text_dialogs import Writing
+from pando.widgets.text_dialogs import ShortWriting
 
 _RECIPES_IN_SIGHT = 6
 
@@ -45,8 +45,8 @@ class _Recipes(RowList[RecipeEntry]):
         self._moved()
 
 
-class StartDialog(Writing):
-    """It closes once `start` has returned. A refusal shows in it, and what was typed stays."""
+class StartDialog(ShortWriting):
+    """It closes once `start` has returned."""
 
     DEFAULT_CSS = """
     StartDialog {
@@ -58,8 +58,6 @@ class StartDialog(Writing):
     }
     """
     BINDINGS = [
-        Binding("enter", "send", show=False, priority=True),
-        Binding("ctrl+j,shift+enter", "new_line", show=False, priority=True),
         Binding("ctrl+n", "recipe(1)", show=False, priority=True),
         Binding("ctrl+p", "recipe(-1)", show=False, priority=True),
     ]
@@ -69,7 +67,7 @@ class StartDialog(Writing):
         self, title: str, recipes: list[RecipeEntry], prompt: str, start: Callable[[StartForm], Awaitable[object]]
     ) -> None:
         super().__init__(title, "enter starts · ^n ^p agent · tab field · ^j adds a line · esc cancels", prompt)
-        self._start, self._first = start, self.area.text
+        self._start = start
         self._recipes = _Recipes(recipes, self._advise)
         self._name_line, self._fork_line = Line(placeholder="chosen for you"), Line(placeholder="a new one")
         self.area.move_cursor(self.area.document.end)
@@ -82,10 +80,6 @@ class StartDialog(Writing):
     def on_mount(self) -> None:
         self._advise()
 
-    @property
-    def is_changed(self) -> bool:
-        return self.area.text.strip() != self._first.strip()
-
     def _advise(self) -> None:
         recipe = self._recipes.target
         advice = _not_installed(recipe).explanation if recipe and not recipe.installed else ""
@@ -94,9 +88,6 @@ class StartDialog(Writing):
 
     def action_recipe(self, direction: int) -> None:
         self._recipes.move_cursor((self._recipes.cursor + direction) % self._recipes.count)
-
-    def action_new_line(self) -> None:
-        self.area.insert("\n")
 
     async def send(self) -> bool:
         assert self._recipes.target

@@ -13,7 +13,7 @@ from textual.app import ComposeResult
 
 from pando.app.workstation.agents.jumps import show_agent
 from pando.app.workstation.host_link import Loader, attempt, clock_of, tell
-from pando.app.workstation.inbox.answer_dialog import ask_for_answer
+from pando.app.workstation.inbox.answer_dialog import AnswerDialog
 from pando.app.workstation.inbox.feed import inbox_of
 from pando.app.workstation.inbox.jumps import go_to_item, screen_for
 from pando.app.workstation.pano.links import Followed
@@ -254,14 +254,14 @@ class InboxScreen(WorkstationScreen):
         if not choice.takes_text:
             await send("")
             await self._close(item, choice.label)
-        elif await ask_for_answer(self, item, send):
+        elif await self.app.push_screen_wait(AnswerDialog(item, send)):
             await self._close(item, "Answered")
 
     async def _reply(self, item: InboxItem) -> None:
         def send(text: str) -> Awaitable[None]:
             return self.host.call("task", action="reply", payload={"id": item.task_id, "text": text})
 
-        if await ask_for_answer(self, item, send):
+        if await self.app.push_screen_wait(AnswerDialog(item, send)):
             await self._close(item, "Answered")
 
     async def _show_task(self, item: InboxItem) -> None:
