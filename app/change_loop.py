@@ -11,10 +11,10 @@ from typing import TypeVar
 import click
 
 from pando.app.invocation import Invocation
-from pando.app.output import print_json, say, say_text
+from pando.app.output import say, say_text
 from pando.backend.host.wire import encode, messages
 from pando.backend.model.refusal import Json, Refusal, unless_refused
-from pando.backend.model.replies.base import R, read_reply
+from pando.backend.model.replies.base import read_reply
 from pando.backend.model.replies.changes import ChangeSetPage
 from pando.backend.model.replies.drafts import CopiedDrafts, DraftCopies
 from pando.backend.model.replies.receipts import Caveats
@@ -25,7 +25,6 @@ from pando.backend.workspace.sibling_marks import project_shown_by
 Page = TypeVar("Page", bound=ChangeSetPage | DraftCopies | CopiedDrafts)
 
 paths_argument = click.argument("paths", nargs=-1, type=click.Path(readable=False), metavar="[PATH]...")
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
 @dataclass(frozen=True)
@@ -69,13 +68,6 @@ def in_project(root: Path, given: str) -> str:
         if given and candidate.is_relative_to(root):
             return printable(str(candidate.relative_to(root)))
     raise Refusal("invalid-request", f"{given!r} is not in the project.", f"Name a path in {root}.")
-
-
-def report(raw: Json, kind: type[R], as_text: Callable[[R], None], as_json: bool) -> None:
-    if as_json:
-        print_json(raw)
-    else:
-        as_text(read_reply(kind, raw))
 
 
 def report_build(build: Build) -> None:

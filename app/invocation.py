@@ -6,8 +6,9 @@ from pathlib import Path
 
 import click
 
-from pando.backend.host.client import HostClient
+from pando.backend.host.client import HostClient, without_nones
 from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.replies.base import R, read_reply
 from pando.backend.workspace.locations import Locations, project_around, project_holding
 
 
@@ -81,7 +82,11 @@ class Invocation:
     def require(self, tool: str, /, **fields: object) -> Json:
         """For a command that makes one call. Fields that are None are left out, and a refusal is raised."""
         with self.client() as client:
-            return client.require(tool, {name: value for name, value in fields.items() if value is not None})
+            return client.require(tool, without_nones(**fields))
+
+    def ask(self, tool: str, reply: type[R], /, **fields: object) -> R:
+        """The same, as a reply of this type."""
+        return read_reply(reply, self.require(tool, **fields))
 
 
 pass_invocation = click.make_pass_decorator(Invocation)

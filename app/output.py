@@ -6,8 +6,11 @@ import os
 import click
 
 from pando.backend.model.limits import PAGE_SIZE
-from pando.backend.model.refusal import Refusal
+from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.replies.base import R, read_reply
 from pando.backend.model.text import UNSAFE, printable, spelled_out
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
 def say(*lines: str, to_errors: bool = False, colour: str | None = None) -> None:
@@ -31,6 +34,14 @@ def size_text(size: int) -> str:
 def print_json(value: object) -> None:
     text = json.dumps(value, indent=2, ensure_ascii=False)
     click.echo(UNSAFE.sub(lambda match: match[0] if match[0] == "\n" else json.dumps(match[0])[1:-1], text))
+
+
+def unless_json(result: Json, kind: type[R], as_json: bool) -> R:
+    """The reply, for a command to put into words. With --json it is printed as it came, and the command ends here."""
+    if as_json:
+        print_json(result)
+        raise click.exceptions.Exit
+    return read_reply(kind, result)
 
 
 def report_refusal(refusal: Refusal) -> None:

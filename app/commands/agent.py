@@ -6,12 +6,11 @@ from collections.abc import Iterator
 
 import click
 
-from pando.app.change_loop import json_option
 from pando.app.invocation import Invocation, pass_invocation
-from pando.app.output import print_json, say, say_text
+from pando.app.output import json_option, print_json, say, say_text, unless_json
 from pando.backend.host.client import HostClient
 from pando.backend.model.refusal import Refusal
-from pando.backend.model.replies.base import read_reply, to_wire
+from pando.backend.model.replies.base import to_wire
 from pando.backend.model.replies.started import (
     ConversationEntry,
     ConversationHits,
@@ -47,15 +46,9 @@ def start(
     invocation: Invocation, recipe: str, prompt: str, name: str | None, fork: str | None, wait: bool, as_json: bool
 ) -> None:
     """Start an agent with a prompt, or with - for standard input. `pando agent recipes` lists the recipes."""
-    fields = {
-        "recipe": recipe,
-        "prompt": _text(prompt),
-        "name": name,
-        "fork": invocation.fork if fork is None else fork,
-    }
+    prompt, fork = _text(prompt), invocation.fork if fork is None else fork
     with HostClient(invocation.locations()) as client:
-        result = client.require("agent-start", {key: value for key, value in fields.items() if value is not None})
-        agent = read_reply(StartedAgent, result)
+        agent = client.ask("agent-start", StartedAgent, recipe=recipe, prompt=prompt, name=name, fork=fork)
         if not as_json:
             say(f"Starting {agent.name} on fork {agent.fork}. `pando agent log {agent.name}` shows what it says.")
         _see_it_begin(client, agent, wait=wait, as_json=as_json)
@@ -81,8 +74,8 @@ def say_to(
     """Give an agent its next prompt. One that is stopped is resumed."""
     attachments = [*({"jobId": job} for job in jobs), *({"id": node} for node in nodes)]
     with invocation.client() as client:
-        result = client.require("agent-say", {"name": name, "text": _text(text), "attachments": attachments})
-        _see_it_begin(client, read_reply(StartedAgent, result), wait=wait, as_json=as_json)
+        agent = client.ask("agent-say", StartedAgent, name=name, text=_text(text), attachments=attachments)
+        _see_it_begin(client, agent, wait=wait, as_json=as_json)
 
 
 @command.command("log")
@@ -111,10 +104,7 @@ def log(invocation: Invocation, name: str, count: int | None, details: bool, wai
 def list_agents(invocation: Invocation, as_json: bool) -> None:
     """List the agents that were started here."""
     result = invocation.require("agent-list")
-    if as_json:
-        print_json(result)
-        return
-    agents = read_reply(StartedAgentList, result).agents
+    agents = unless_json(result, StartedAgentList, as_json).agents
     if not agents:
         say("No agent was started here. `pando agent start RECIPE PROMPT` starts one.", to_errors=True)
     names, forks = (max((len(getattr(agent, field)) for agent in agents), default=0) for field in ("name", "fork"))
@@ -128,10 +118,7 @@ def list_agents(invocation: Invocation, as_json: bool) -> None:
 def recipes(invocation: Invocation, as_json: bool) -> None:
     """List the kinds of agent, and how to install those that are missing."""
     result = invocation.require("agent-recipes")
-    if as_json:
-        print_json(result)
-        return
-    found = read_reply(RecipeList, result).recipes
+    found = unless_json(result, RecipeList, as_json).recipes
     width = max(len(recipe.name) for recipe in found)
     for recipe in found:
         say(f"{recipe.name:{width}}  {'installed' if recipe.installed else f'not installed. {recipe.hint}'}")
@@ -145,10 +132,7 @@ def recipes(invocation: Invocation, as_json: bool) -> None:
 def search(invocation: Invocation, text: str, name: str | None, as_json: bool) -> None:
     """Find a text in the conversations, newest first."""
     result = invocation.require("agent-search", text=text, name=name)
-    if as_json:
-        print_json(result)
-        return
-    found = read_reply(ConversationHits, result)
+    found = unless_json(result, ConversationHits, as_json)
     for hit in found.hits:
         say(f"{hit.agent} {hit.number} {hit.kind}: {hit.preview}")
     if found.has_more or not found.hits:
@@ -169,7 +153,7 @@ def interrupt(invocation: Invocation, name: str) -> None:
 @pass_invocation
 def stop(invocation: Invocation, name: str) -> None:
     """End an agent's process. Its work stays on its fork, and `say` resumes it."""
-    agent = read_reply(StartedAgent, invocation.require("agent-stop", name=name))
+    agent = invocation.ask("agent-stop", StartedAgent, name=name)
     say(f"Stopped {name}. Its work is on fork {agent.fork}.")
 
 
@@ -210,12 +194,12 @@ def _has_answered(client: HostClient, name: str) -> bool:
 
 
 def _agent(client: HostClient, name: str) -> StartedAgent:
-    agents = read_reply(StartedAgentList, client.require("agent-list", {})).agents
+    agents = client.ask("agent-list", StartedAgentList).agents
     return next(agent for agent in agents if agent.name == name)
 
 
 def _page(client: HostClient, name: str, **fields: int) -> ConversationPage:
-    return read_reply(ConversationPage, client.require("agent-conversation", {"name": name, **fields}))
+    return client.ask("agent-conversation", ConversationPage, name=name, **fields)
 
 
 def _entries(client: HostClient, name: str, first: int) -> Iterator[ConversationEntry]:

@@ -3,8 +3,7 @@
 import click
 
 from pando.app.invocation import Invocation, pass_invocation
-from pando.app.output import print_json, say
-from pando.backend.model.replies.base import read_reply
+from pando.app.output import json_option, say, unless_json
 from pando.backend.model.replies.jobs import UNCONFINED_JOBS, AgentAllowed, Right, SwitchSettings
 
 _RIGHTS: tuple[Right, ...] = ("changes", "network")
@@ -14,7 +13,7 @@ _RIGHTS: tuple[Right, ...] = ("changes", "network")
 @click.argument("right", type=click.Choice(_RIGHTS), required=False)
 @click.argument("setting", type=click.Choice(["on", "off", "default"]), required=False)
 @click.option("--agent", metavar="NAME", help="Set it for this agent, and not for the workspace.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 @pass_invocation
 def command(invocation: Invocation, right: str | None, setting: str | None, agent: str | None, as_json: bool) -> None:
     """Let agents stage changes for review, or jobs use the network. Without arguments, show the switches.
@@ -24,10 +23,7 @@ def command(invocation: Invocation, right: str | None, setting: str | None, agen
     if setting is None and (right or agent is not None):
         raise click.UsageError("Say which switch, and `on`, `off` or `default`.")
     result = invocation.require("allow", right=right, setting=setting, agent=agent)
-    if as_json:
-        print_json(result)
-        return
-    switches = read_reply(SwitchSettings, result)
+    switches = unless_json(result, SwitchSettings, as_json)
     workspace = AgentAllowed(switches.workspace.changes, switches.workspace.network, "The workspace", [])
     width = max(len(row.name) for row in (workspace, *switches.agents))
     for row in (workspace, *switches.agents):

@@ -2,10 +2,8 @@
 
 import click
 
-from pando.app.change_loop import json_option
 from pando.app.invocation import Invocation, pass_invocation
-from pando.app.output import print_json, say
-from pando.backend.model.replies.base import read_reply
+from pando.app.output import json_option, say, unless_json
 from pando.backend.model.replies.requests import PersonRequest
 
 
@@ -20,10 +18,6 @@ def command(invocation: Invocation, request_id: str, answer: str, text: str, as_
 
     An agent's question is answered with an option's number, or with `say TEXT`.
     """
-    with invocation.client() as client:
-        result = client.require("answer-request", {"requestId": request_id, "answer": answer, "text": text})
-    if as_json:
-        print_json(result)
-        return
-    request = read_reply(PersonRequest, result)
+    result = invocation.require("answer-request", requestId=request_id, answer=answer, text=text)
+    request = unless_json(result, PersonRequest, as_json)
     say(f"{request.text} {request.answer_text or request.chosen.label + '.'}")

@@ -4,9 +4,8 @@ import sys
 
 import click
 
-from pando.app.change_loop import json_option, report
 from pando.app.invocation import Invocation, pass_invocation
-from pando.app.output import say, say_text
+from pando.app.output import json_option, print_json, say, say_text
 from pando.backend.model.limits import MAX_JOB_SECONDS
 from pando.backend.model.replies.base import read_reply
 from pando.backend.model.replies.checks import Bisected
@@ -26,8 +25,12 @@ def command(
     if not as_json:
         say("Bisecting. Each run is a job, which the workstation shows.", to_errors=True)
     raw = invocation.require("bisect", command=text, good=good, bad=bad, timeoutSeconds=timeout)
-    report(raw, Bisected, _report, as_json)
-    sys.exit(read_reply(Bisected, raw).culprit is None)
+    result = read_reply(Bisected, raw)
+    if as_json:
+        print_json(raw)
+    else:
+        _report(result)
+    sys.exit(result.culprit is None)
 
 
 def _report(result: Bisected) -> None:

@@ -4,8 +4,9 @@ import sys
 
 import click
 
-from pando.app.change_loop import change_loop, json_option, paths_argument, report, report_build
+from pando.app.change_loop import change_loop, paths_argument, report_build
 from pando.app.invocation import Invocation, pass_invocation
+from pando.app.output import json_option, print_json
 from pando.backend.model.replies.base import read_reply
 from pando.backend.model.replies.changes import Built
 
@@ -18,5 +19,9 @@ def command(invocation: Invocation, paths: tuple[str, ...], as_json: bool) -> No
     """Check the changes and what depends on them. Only the errors that they add count."""
     with change_loop(invocation) as loop:
         result = loop.call("build", paths)
-    report(result, Built, report_build, as_json)
-    sys.exit(read_reply(Built, result).status == "failed")
+    built = read_reply(Built, result)
+    if as_json:
+        print_json(result)
+    else:
+        report_build(built)
+    sys.exit(built.status == "failed")

@@ -2,9 +2,9 @@
 
 import click
 
-from pando.app.change_loop import change_loop, json_option, paths_argument, report, report_build, report_omitted
+from pando.app.change_loop import change_loop, paths_argument, report_build, report_omitted
 from pando.app.invocation import Invocation, pass_invocation
-from pando.app.output import say
+from pando.app.output import json_option, say, unless_json
 from pando.backend.model.replies.changes import Committed
 from pando.backend.model.text import counted
 
@@ -18,10 +18,7 @@ from pando.backend.model.text import counted
 def command(invocation: Invocation, paths: tuple[str, ...], message: str, force: bool, as_json: bool) -> None:
     """Stage the changes as a review. Nothing is written to the checkout until that is approved."""
     with change_loop(invocation) as loop:
-        report(loop.call("commit", paths, message=message, force=force), Committed, _report, as_json)
-
-
-def _report(review: Committed) -> None:
+        review = unless_json(loop.call("commit", paths, message=message, force=force), Committed, as_json)
     report_build(review.build)
     if review.warning:
         say(f"!!! {review.warning} !!!")

@@ -7,7 +7,7 @@ import click
 
 from pando.app.doctor_checks import check_settings, check_terminal
 from pando.app.invocation import Invocation, pass_invocation
-from pando.app.output import print_json, say
+from pando.app.output import json_option, print_json, say
 from pando.backend.host.doctor.run import examine
 from pando.backend.model.snapshots import MAIN
 
@@ -15,7 +15,7 @@ _MARKS = {"ok": "✓", "limited": "!", "broken": "✗"}
 
 
 @click.command("doctor")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 @pass_invocation
 def command(invocation: Invocation, as_json: bool) -> None:
     """Check what Pando needs, and say what is enforced on this machine. It fails if Pando cannot work."""

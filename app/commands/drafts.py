@@ -4,10 +4,10 @@ from datetime import datetime
 
 import click
 
-from pando.app.change_loop import change_loop, json_option, paths_argument, report
+from pando.app.change_loop import change_loop, paths_argument
 from pando.app.draft_words import files_of, occasion_of
 from pando.app.invocation import Invocation, pass_invocation
-from pando.app.output import print_json, say, size_text
+from pando.app.output import json_option, print_json, say, size_text, unless_json
 from pando.backend.model.replies.base import to_wire
 from pando.backend.model.replies.drafts import CopiedDrafts, DraftCopies, DraftCopy, Restored
 from pando.backend.model.text import counted
@@ -66,17 +66,14 @@ def _show(invocation: Invocation, copy_id: str, as_json: bool) -> None:
 def _restore(invocation: Invocation, copy_id: str, paths: tuple[str, ...], as_json: bool) -> None:
     """Put a copy's drafts back in the sibling. Those that make way are copied first."""
     with change_loop(invocation) as loop:
-        report(loop.call("restore", paths, copyId=copy_id), Restored, _report, as_json)
-
-
-def _described(copy: DraftCopy) -> str:
-    when = f"{datetime.fromisoformat(copy.created_at).astimezone():%b %d %H:%M}, " if copy.created_at else ""
-    return f"{copy.copy_id:>8}  {files_of(copy)}  ({when}{occasion_of(copy)})"
-
-
-def _report(restored: Restored) -> None:
+        restored = unless_json(loop.call("restore", paths, copyId=copy_id), Restored, as_json)
     say(f"Restored {counted(restored.file_count, 'draft')}." if restored.file_count else "They are there already.")
     for path in restored.conflicts:
         say(f"conflict: {path} has changed since, and now has markers.")
     if restored.previous_copy_id:
         say(f"The drafts that made way are in copy {restored.previous_copy_id}.")
+
+
+def _described(copy: DraftCopy) -> str:
+    when = f"{datetime.fromisoformat(copy.created_at).astimezone():%b %d %H:%M}, " if copy.created_at else ""
+    return f"{copy.copy_id:>8}  {files_of(copy)}  ({when}{occasion_of(copy)})"

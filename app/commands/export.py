@@ -8,7 +8,6 @@ import click
 
 from pando.app.invocation import Invocation, pass_invocation
 from pando.app.output import say
-from pando.backend.model.replies.base import read_reply
 from pando.backend.model.replies.history import Exported
 from pando.backend.model.text import counted
 
@@ -21,8 +20,7 @@ from pando.backend.model.text import counted
 def command(invocation: Invocation, folder: Path, snapshot: str | None, skip_damaged: bool) -> None:
     """Write a snapshot's files into a new folder."""
     quoted = quote_from_bytes(os.fsencode(folder.absolute()))
-    raw = invocation.require("export", folder=quoted, skipDamaged=skip_damaged, snapshotId=snapshot)
-    result = read_reply(Exported, raw)
+    result = invocation.ask("export", Exported, folder=quoted, skipDamaged=skip_damaged, snapshotId=snapshot)
     say(f"Wrote {counted(result.file_count, 'file')} of snapshot {result.snapshot_id} to {folder}.")
     if count := result.skipped_count:
         more = ", …" if count > len(result.skipped_paths) else "."

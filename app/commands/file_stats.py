@@ -9,8 +9,7 @@ from typing import IO
 
 import click
 
-from pando.app.change_loop import json_option
-from pando.app.output import print_json, say
+from pando.app.output import json_option, print_json, say
 from pando.backend.attachments.file_stats.columns import ColumnStats
 from pando.backend.attachments.file_stats.describe import Description, Hints, describe
 from pando.backend.model.refusal import Refusal

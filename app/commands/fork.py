@@ -4,11 +4,10 @@ from collections.abc import Callable
 
 import click
 
-from pando.app.change_loop import json_option, report, report_unjudged, report_warnings
+from pando.app.change_loop import report_unjudged, report_warnings
 from pando.app.invocation import Invocation, pass_invocation
-from pando.app.output import say, say_text
+from pando.app.output import json_option, say, say_text, unless_json
 from pando.backend.model.refusal import Json
-from pando.backend.model.replies.base import read_reply
 from pando.backend.model.replies.checkout import Merged
 from pando.backend.model.replies.forks import DroppedFork, ForkList
 from pando.backend.model.text import counted
@@ -24,7 +23,14 @@ def command() -> None:
 @pass_invocation
 def list_forks(invocation: Invocation, as_json: bool) -> None:
     """List the forks. @ marks the one that commands here work on."""
-    report(invocation.require("fork", action="list"), ForkList, _print_forks, as_json)
+    listed = unless_json(invocation.require("fork", action="list"), ForkList, as_json)
+    width = max(len(fork.name) for fork in listed.forks)
+    for fork in listed.forks:
+        words = [fork.name.ljust(width), f"head {fork.head}", f"{counted(fork.changed_file_count, 'file')} changed"]
+        words += [f"behind by {fork.behind}" if fork.behind else "", fork.agent, fork.path]
+        say(f"{'@' if fork.name == listed.current else ' '} {'  '.join(filter(None, words))}")
+        if fork.behind_reason:
+            say(f"  {' ' * width}  {fork.behind_reason}")
 
 
 @command.command("new")
@@ -33,7 +39,7 @@ def list_forks(invocation: Invocation, as_json: bool) -> None:
 @pass_invocation
 def new(invocation: Invocation, name: str, snapshot: str | None) -> None:
     """Make a fork, with a folder beside the project."""
-    listed = read_reply(ForkList, invocation.require("fork", action="new", name=name, snapshotId=snapshot))
+    listed = invocation.ask("fork", ForkList, action="new", name=name, snapshotId=snapshot)
     made = next(fork for fork in listed.forks if fork.name == name)
     say(f"Fork {name} starts at snapshot {made.head}, in {made.path}.")
 
@@ -43,7 +49,7 @@ def new(invocation: Invocation, name: str, snapshot: str | None) -> None:
 @pass_invocation
 def drop(invocation: Invocation, name: str) -> None:
     """Remove a fork and its folder. Its work, drafts included, stays in history, and its git work is kept."""
-    dropped = read_reply(DroppedFork, invocation.require("fork", action="drop", name=name))
+    dropped = invocation.ask("fork", DroppedFork, action="drop", name=name)
     say(f"Dropped fork {name}. `pando fork new {name} --snapshot {dropped.head}` brings it back.")
     if dropped.kept:
         say(f"Until then, its git work and ignored files are in {dropped.kept}.")
@@ -97,10 +103,7 @@ def _merge(
     invocation: Invocation, request: Json, conflicts: bool, dry_run: bool, no_check: bool, as_json: bool
 ) -> None:
     result = invocation.require("fork", **request, conflicts=conflicts, dryRun=dry_run, compilerCheck=not no_check)
-    report(result, Merged, _print_merge, as_json)
-
-
-def _print_merge(merged: Merged) -> None:
+    merged = unless_json(result, Merged, as_json)
     paths = counted(merged.changed_file_count, "path")
     if merged.status == "previewed":
         say_text(
@@ -118,13 +121,3 @@ def _print_merge(merged: Merged) -> None:
         say(f"conflict: {more} more")
     if merged.conflicts and merged.status == "applied":
         say("Resolve the marked drafts in the fork's folder, then run `pando keep`.")
-
-
-def _print_forks(listed: ForkList) -> None:
-    width = max(len(fork.name) for fork in listed.forks)
-    for fork in listed.forks:
-        words = [fork.name.ljust(width), f"head {fork.head}", f"{counted(fork.changed_file_count, 'file')} changed"]
-        words += [f"behind by {fork.behind}" if fork.behind else "", fork.agent, fork.path]
-        say(f"{'@' if fork.name == listed.current else ' '} {'  '.join(filter(None, words))}")
-        if fork.behind_reason:
-            say(f"  {' ' * width}  {fork.behind_reason}")

@@ -3,7 +3,7 @@
 import click
 
 from pando.app.invocation import Invocation, pass_invocation
-from pando.app.output import print_json, say, size_text
+from pando.app.output import json_option, print_json, say, size_text
 from pando.backend.host.gc import run_gc
 from pando.backend.model.replies.base import to_wire
 
@@ -16,7 +16,7 @@ _LABELS = {
 
 
 @click.command("gc")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 @pass_invocation
 def command(invocation: Invocation, as_json: bool) -> None:
     """Free caches, old job output, unused dependencies and the sibling's derived output. History and drafts stay."""

@@ -34,10 +34,9 @@ def command() -> None:
 def commit(invocation: Invocation, message: str | None, edit: bool) -> None:
     """Try again the git commit of an approval, after a hook or the signing has failed."""
     with invocation.client() as client:
-        if edit and (waiting := read_reply(GitStatus, client.require("git-status", {})).message):
+        if edit and (waiting := client.ask("git-status", GitStatus).message):
             message = edited(client.locations.checkout, message or waiting)
-        request = in_this_terminal() | ({} if message is None else {"commitMessage": message})
-        review = read_reply(ReviewOverview, client.require("git-commit", request))
+        review = client.ask("git-commit", ReviewOverview, commitMessage=message, **in_this_terminal())
         decision = read_reply(ReviewOverview, committed(client, review.review_id)).decision
     if decision and decision.git:
         report_git(decision.git)

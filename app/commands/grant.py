@@ -2,10 +2,9 @@
 
 import click
 
-from pando.app.change_loop import in_project, json_option, root_here
+from pando.app.change_loop import in_project, root_here
 from pando.app.invocation import Invocation, pass_invocation
-from pando.app.output import print_json, say
-from pando.backend.model.replies.base import read_reply
+from pando.app.output import json_option, say, unless_json
 from pando.backend.model.replies.grants import GrantList
 
 _REASONS = {"ignored": "git ignores it", "secret": "it looks like a secret", "purged": "it was purged"}
@@ -35,14 +34,13 @@ def command(
     if name is not None and kind in ("file", "history"):
         name = in_project(root_here(invocation.locations().checkout), name)
     result = invocation.require("grant", kind=kind, name=name, agent=agent, command=once, revoke=revoke)
-    if as_json:
-        print_json(result)
-    elif kind == "history":
+    listed = unless_json(result, GrantList, as_json)
+    if kind == "history":
         say(f"The next `pando sync` takes {name} into history.")
     elif kind and not revoke:
         say(f"Granted {_described(name or '', agent or '', once or '')}.")
     else:
-        _report(read_reply(GrantList, result))
+        _report(listed)
 
 
 def _report(listed: GrantList) -> None:

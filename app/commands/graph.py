@@ -4,11 +4,10 @@ import sys
 
 import click
 
-from pando.app.change_loop import json_option
 from pando.app.graph_text import limit_option, say_edge, say_fields, say_node, say_truncated
 from pando.app.host_call import ask
 from pando.app.invocation import Invocation, pass_invocation
-from pando.app.output import print_json, say
+from pando.app.output import json_option, print_json, say, unless_json
 from pando.backend.model.replies.base import read_reply, to_wire
 from pando.backend.model.replies.graph import GraphPath, GraphVocabulary, Neighbors, NodeCounts, NodeDetails
 
@@ -44,11 +43,8 @@ def _types(invocation: Invocation, as_json: bool) -> None:
 @pass_invocation
 def _count(invocation: Invocation, types: tuple[str, ...], as_json: bool) -> None:
     """Count the nodes of each type. For one type, print only the number."""
-    result = ask(invocation, "graph-count", types=types)
-    counted = read_reply(NodeCounts, result)
-    if as_json:
-        print_json(result)
-    elif len(types) == 1:
+    counted = unless_json(ask(invocation, "graph-count", types=types), NodeCounts, as_json)
+    if len(types) == 1:
         say_fields(counted.total)
     else:
         for pair in (*counted.counts.items(), ("total", counted.total)):
@@ -62,10 +58,7 @@ def _count(invocation: Invocation, types: tuple[str, ...], as_json: bool) -> Non
 def _node(invocation: Invocation, name: str, as_json: bool) -> None:
     """Show a node's fields, and count its edges."""
     result = ask(invocation, "graph-node", name=name)
-    if as_json:
-        print_json(result)
-        return
-    details = read_reply(NodeDetails, result)
+    details = unless_json(result, NodeDetails, as_json)
     for field, value in to_wire(details.node).items():
         say_fields(field, ",".join(value) if isinstance(value, list) else value)
     for direction, counts in details.edge_counts.items():
@@ -89,10 +82,7 @@ def _neighbors(
     """List a node's edges, each with the node at its other end."""
     direction = None if is_out == is_in else "out" if is_out else "in"
     result = ask(invocation, "graph-neighbors", direction=direction, skip=skip, **fields)
-    if as_json:
-        print_json(result)
-        return
-    page = read_reply(Neighbors, result)
+    page = unless_json(result, Neighbors, as_json)
     for edge in page.edges:
         say_edge(edge)
     if page.truncated:

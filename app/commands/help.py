@@ -2,11 +2,11 @@
 
 import click
 
-from pando.app.change_loop import change_loop, json_option
+from pando.app.change_loop import change_loop
 from pando.app.invocation import Invocation, pass_invocation
-from pando.app.output import print_json, say_text
+from pando.app.output import json_option, say_text, unless_json
 from pando.backend.model.refusal import Refusal
-from pando.backend.model.replies.base import read_reply, to_wire
+from pando.backend.model.replies.base import to_wire
 from pando.backend.model.replies.jobs import ShellHelp
 
 
@@ -29,11 +29,8 @@ def command(invocation: Invocation, topic: str | None, name: str | None, as_json
         from pando.backend.tools.shell_help import shell_help
 
         result = to_wire(shell_help(None))
-    if as_json:
-        print_json(result)
-    else:
-        text = read_reply(ShellHelp, result).text
-        say_text(text if invocation.job() else f"{text}\n`pando --help` lists your own commands.")
+    text = unless_json(result, ShellHelp, as_json).text
+    say_text(text if invocation.job() else f"{text}\n`pando --help` lists your own commands.")
 
 
 def _about(topic: str) -> str:

@@ -21,11 +21,9 @@ _WAIT_MS = 200
 @pass_invocation
 def command(invocation: Invocation, text: str, snapshot: str | None, timeout: int) -> None:
     """Run a bash command as a job, print its output and end with its exit code."""
-    request = {"action": "start", "command": text, "timeoutMs": timeout * 1000}
     with invocation.client() as client:
-        job = read_reply(
-            JobRecord, client.require("shell", request | ({} if snapshot is None else {"snapshotId": snapshot}))
-        )
+        request = {"command": text, "timeoutMs": timeout * 1000, "snapshotId": snapshot}
+        job = client.ask("shell", JobRecord, action="start", **request)
         try:
             job = _follow(client, job.job_id)
         except (KeyboardInterrupt, BrokenPipeError):

@@ -2,9 +2,9 @@
 
 import click
 
-from pando.app.change_loop import change_loop, json_option, paths_argument, report, report_unjudged, report_warnings
+from pando.app.change_loop import change_loop, paths_argument, report_unjudged, report_warnings
 from pando.app.invocation import Invocation, pass_invocation
-from pando.app.output import say
+from pando.app.output import json_option, say, unless_json
 from pando.backend.model.replies.receipts import Receipt
 from pando.backend.model.text import counted
 
@@ -17,10 +17,7 @@ from pando.backend.model.text import counted
 def command(invocation: Invocation, paths: tuple[str, ...], message: str | None, as_json: bool) -> None:
     """Make a snapshot of the sibling's drafts."""
     with change_loop(invocation) as loop:
-        report(loop.call("keep", paths, message=message), Receipt, _report, as_json)
-
-
-def _report(receipt: Receipt) -> None:
+        receipt = unless_json(loop.call("keep", paths, message=message), Receipt, as_json)
     if receipt.changed_file_count:
         say(f"Kept {counted(receipt.changed_file_count, 'path')} as snapshot {receipt.snapshot_id}.")
         report_warnings(receipt)

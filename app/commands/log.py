@@ -4,15 +4,15 @@ import click
 
 from pando.app.invocation import Invocation, pass_invocation
 from pando.app.log_lines import log_lines
-from pando.app.output import print_json, say
+from pando.app.output import json_option, print_json, say
 from pando.backend.host.client import HostClient
-from pando.backend.model.replies.base import read_reply, to_wire
+from pando.backend.model.replies.base import to_wire
 from pando.backend.model.replies.history import Timeline
 
 
 @click.command("log")
 @click.option("-n", "--limit", type=click.IntRange(1, 2**31), metavar="N", help="Show only the newest N snapshots.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 @pass_invocation
 def command(invocation: Invocation, limit: int | None, as_json: bool) -> None:
     """List the snapshots of every branch, newest first. @ marks the head, ● another fork's, and ◆ the base."""
@@ -30,8 +30,8 @@ def command(invocation: Invocation, limit: int | None, as_json: bool) -> None:
 
 def _every_branch(client: HostClient) -> Timeline:
     """The first page, with the snapshots of all."""
-    page = first = read_reply(Timeline, client.require("pane-history", {}))
+    page = first = client.ask("pane-history", Timeline)
     while not page.exhausted:
-        page = read_reply(Timeline, client.require("pane-history", {"afterId": page.snapshots[-1].snapshot_id}))
+        page = client.ask("pane-history", Timeline, afterId=page.snapshots[-1].snapshot_id)
         first.snapshots += page.snapshots
     return first

@@ -15,6 +15,7 @@ from pando.app.change_loop import ask_as_job
 from pando.app.invocation import Invocation, pass_invocation
 from pando.app.output import print_json, say_text
 from pando.app.pano_files import Folder, file_to_send, read_up_to
+from pando.backend.host.client import without_nones
 from pando.backend.model.limits import MAX_MARKDOWN_BYTES
 from pando.backend.model.refusal import Json, Refusal, unless_refused
 from pando.backend.model.replies.base import read_reply, to_wire
@@ -38,8 +39,7 @@ class _Pano:
 
     def ask(self, action: str, **payload: object) -> Json:
         """Fields that are None are left out."""
-        sent = {name: value for name, value in payload.items() if value is not None}
-        result = self.call("pano", {"action": action, "payload": sent})
+        result = self.call("pano", {"action": action, "payload": without_nones(**payload)})
         for notice in result.pop("notices", ()):
             say_text(notice["message"], to_errors=True)
         return unless_refused(result)

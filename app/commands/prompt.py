@@ -3,7 +3,7 @@
 import click
 
 from pando.app.invocation import Invocation, pass_invocation
-from pando.app.output import print_json, say_text
+from pando.app.output import json_option, print_json, say_text
 from pando.backend.model.prompts import INSTRUCTIONS, PROMPTS
 from pando.backend.model.replies.base import to_wire
 
@@ -13,7 +13,7 @@ from pando.backend.model.replies.base import to_wire
 @click.option("--client", "client_name", default="", help="The MCP client's name, which chooses the template.")
 @click.option("--name", help="The agent's name. By default it is the client's.")
 @click.option("--brief", is_flag=True, help="Print the short form, which the MCP handshake carries.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 @pass_invocation
 def command(
     invocation: Invocation, prompt: str, client_name: str, name: str | None, brief: bool, as_json: bool

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import click
 
-from pando.app.change_loop import in_project, json_option, root_here
+from pando.app.change_loop import in_project, root_here
 from pando.app.invocation import Invocation, pass_invocation
-from pando.app.output import print_json, say
+from pando.app.output import json_option, print_json, say
 from pando.backend.host.exclusive import exclusive_access
 from pando.backend.host.launcher import stop_host
 from pando.backend.model.limits import PAGE_SIZE

@@ -6,14 +6,12 @@ import unicodedata
 
 import click
 
-from pando.app.change_loop import json_option
 from pando.app.graph_text import limit_option, say_edge, say_fields, say_node, say_truncated
 from pando.app.host_call import ask
 from pando.app.invocation import Invocation, pass_invocation
-from pando.app.output import print_json, say
+from pando.app.output import json_option, say, unless_json
 from pando.backend.model.limits import MAX_CHAIN_CHARACTERS
 from pando.backend.model.refusal import Json, Refusal
-from pando.backend.model.replies.base import read_reply
 from pando.backend.model.replies.graph import GraphVocabulary, QueryAnswer, QuerySection
 
 _CONTEXT = 60
@@ -34,12 +32,10 @@ def command(invocation: Invocation, chain: str | None, methods: bool, limit: int
     if methods == (chain is not None) or (methods and limit):
         raise click.UsageError("Give either a chain, or --methods alone.")
     result = ask(invocation, "graph-types") if chain is None else _run(invocation, chain, limit)
-    if as_json:
-        print_json(result)
-    elif methods:
-        _say_methods(read_reply(GraphVocabulary, result))
+    if methods:
+        _say_methods(unless_json(result, GraphVocabulary, as_json))
     else:
-        sections = read_reply(QueryAnswer, result).sections
+        sections = unless_json(result, QueryAnswer, as_json).sections
         for number, section in enumerate(sections, 1):
             if section.name or len(sections) > 1:
                 say_fields(f"# {section.name or f'section {number}'}")

@@ -2,10 +2,9 @@
 
 import click
 
-from pando.app.change_loop import json_option
 from pando.app.invocation import Invocation, pass_invocation
-from pando.app.output import print_json, say
-from pando.backend.model.replies.base import read_reply, to_wire
+from pando.app.output import json_option, print_json, say
+from pando.backend.model.replies.base import to_wire
 from pando.backend.model.replies.requests import PersonRequest, PersonRequests
 
 
@@ -18,8 +17,7 @@ def command(invocation: Invocation, with_closed: bool, as_json: bool) -> None:
     requests: list[PersonRequest] = []
     with invocation.client() as client:
         while True:
-            asked = {"all": with_closed, "offset": len(requests)}
-            page = read_reply(PersonRequests, client.require("list-requests", asked))
+            page = client.ask("list-requests", PersonRequests, all=with_closed, offset=len(requests))
             requests += page.requests
             if page.exhausted:
                 break

@@ -2,9 +2,9 @@
 
 import click
 
-from pando.app.change_loop import change_loop, json_option, paths_argument, report, report_warnings
+from pando.app.change_loop import change_loop, paths_argument, report_warnings
 from pando.app.invocation import Invocation, pass_invocation
-from pando.app.output import say
+from pando.app.output import json_option, say, unless_json
 from pando.backend.model.replies.changes import Reverted
 from pando.backend.model.text import counted
 
@@ -19,10 +19,7 @@ def command(invocation: Invocation, paths: tuple[str, ...], everything: bool, as
     if everything == bool(paths):
         raise click.UsageError("Give either paths or --all.")
     with change_loop(invocation) as loop:
-        report(loop.call("revert", paths, all=everything), Reverted, _report, as_json)
-
-
-def _report(receipt: Reverted) -> None:
+        receipt = unless_json(loop.call("revert", paths, all=everything), Reverted, as_json)
     if receipt.reverted_file_count:
         files = counted(receipt.reverted_file_count, "file")
         say(f"Reverted {files}. To undo this, select snapshot {receipt.previous_snapshot_id}.")

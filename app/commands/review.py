@@ -7,17 +7,17 @@ from typing import TypeVar
 
 import click
 
-from pando.app.change_loop import in_project, json_option, paths_argument, report, report_omitted, root_here
+from pando.app.change_loop import in_project, paths_argument, report_omitted, root_here
 from pando.app.check_text import report_checks
 from pando.app.commands.git import committed, edit_option, edited
 from pando.app.git_commit import in_this_terminal
 from pando.app.invocation import Invocation, pass_invocation
-from pando.app.output import print_json, report_refusal, say
+from pando.app.output import json_option, print_json, report_refusal, say
 from pando.app.review_text import entry_line, report_decision, report_file, report_overview, report_rejected
-from pando.backend.host.client import HostClient
+from pando.backend.host.client import HostClient, without_nones
 from pando.backend.model.limits import DIFF_CONTEXT
 from pando.backend.model.refusal import Json, Refusal
-from pando.backend.model.replies.base import R, read_reply, to_wire
+from pando.backend.model.replies.base import read_reply, to_wire
 from pando.backend.model.replies.changes import Committed
 from pando.backend.model.replies.checks import RevertedEdit
 from pando.backend.model.replies.receipts import Receipt
@@ -27,8 +27,14 @@ from pando.backend.model.text import counted
 Page = TypeVar("Page", FileEntries, FileDiff)
 
 _POLL_SECONDS = 0.5
-_review_argument = click.argument("number", metavar="ID", type=click.IntRange(1))
-_comment_argument = click.argument("comment_id", metavar="COMMENT", type=click.IntRange(1))
+
+
+def _as_id(_: click.Context, __: click.Parameter, number: int) -> str:
+    return str(number)
+
+
+_review_argument = click.argument("number", metavar="ID", type=click.IntRange(1), callback=_as_id)
+_comment_argument = click.argument("comment_id", metavar="COMMENT", type=click.IntRange(1), callback=_as_id)
 _parts_argument = click.argument("parts", nargs=-1, metavar="[PART]...")
 _message_option = click.option("-m", "--message", metavar="TEXT", help="What to tell its author.")
 _branch_option = click.option("--any-branch", is_flag=True, help="Go on although the checkout has switched branch.")
@@ -45,11 +51,11 @@ def command() -> None:
 @pass_invocation
 def list_reviews(invocation: Invocation, everything: bool, as_json: bool) -> None:
     """List the open reviews, newest first."""
-    request = {} if everything else {"state": "open"}
+    state = None if everything else "open"
     with invocation.client() as client:
-        listed = _ask(client, "review-list", ReviewList, request)
+        listed = client.ask("review-list", ReviewList, state=state)
         while not listed.exhausted:
-            page = _ask(client, "review-list", ReviewList, request | {"before": listed.reviews[-1].review_id})
+            page = client.ask("review-list", ReviewList, state=state, before=listed.reviews[-1].review_id)
             listed = ReviewList([*listed.reviews, *page.reviews], page.open_count, page.exhausted)
     if as_json:
         print_json(to_wire(listed))
@@ -65,16 +71,15 @@ def list_reviews(invocation: Invocation, everything: bool, as_json: bool) -> Non
 @click.option("-U", "--context", type=click.IntRange(DIFF_CONTEXT, 2**31), metavar="N", help="Lines around each hunk.")
 @json_option
 @pass_invocation
-def show(invocation: Invocation, number: int, everything: bool, context: int | None, as_json: bool) -> None:
+def show(invocation: Invocation, number: str, everything: bool, context: int | None, as_json: bool) -> None:
     """Print a review's summary, results and comments, and its diff since your last look."""
-    request = _request(number)
     with invocation.client() as client:
-        review = _ask(client, "review-show", ReviewOverview, request)
-        files = [file for page in _pages(client, "review-files", FileEntries, request) for file in page.files]
+        review = client.ask("review-show", ReviewOverview, reviewId=number)
+        files = [file for page in _pages(client, "review-files", FileEntries, reviewId=number) for file in page.files]
         since = not (everything or as_json)
         shown = [file for file in files if not (since and file.unchanged)]
         diffs = (
-            _whole_diff(client, _request(number, fileId=file.file_id, since=since, context=context)) for file in shown
+            _whole_diff(client, reviewId=number, fileId=file.file_id, since=since, context=context) for file in shown
         )
         if as_json:
             review.files, review.next_offset = list(diffs), None
@@ -85,7 +90,7 @@ def show(invocation: Invocation, number: int, everything: bool, context: int | N
             report_file(diff)
         if hidden := len(files) - len(shown):
             say("", f"Unchanged since your last look: {counted(hidden, 'file')}. --all prints everything.")
-        client.require("review-look", request | {"fileIds": [file.file_id for file in files]})
+        client.require("review-look", {"reviewId": number, "fileIds": [file.file_id for file in files]})
 
 
 @command.command()
@@ -94,15 +99,14 @@ def show(invocation: Invocation, number: int, everything: bool, context: int | N
 @click.option("--at", metavar="PATH[:LINE]", help="The file or line that it is about.")
 @click.option("--old", is_flag=True, help="The line is one of the file as it was.")
 @pass_invocation
-def comment(invocation: Invocation, number: int, text: str, at: str | None, old: bool) -> None:
+def comment(invocation: Invocation, number: str, text: str, at: str | None, old: bool) -> None:
     """Send a comment to a review's author."""
-    with invocation.client() as client:
-        path, line = at, None
-        if match := re.fullmatch(r"(.+):([0-9]{1,9})", at or "", re.DOTALL):
-            path, line = match[1], int(match[2])
-        if path is not None:
-            path = in_project(root_here(client.locations.checkout), path)
-        client.require("review-comment", _request(number, text=text, path=path, line=line, side="old" if old else None))
+    path, line = at, None
+    if match := re.fullmatch(r"(.+):([0-9]{1,9})", at or "", re.DOTALL):
+        path, line = match[1], int(match[2])
+    if path is not None:
+        path = in_project(root_here(invocation.locations().checkout), path)
+    invocation.require("review-comment", reviewId=number, text=text, path=path, line=line, side="old" if old else None)
     say(f"Commented on review {number}.")
 
 
@@ -110,9 +114,9 @@ def comment(invocation: Invocation, number: int, text: str, at: str | None, old:
 @_comment_argument
 @click.argument("text")
 @pass_invocation
-def reply(invocation: Invocation, comment_id: int, text: str) -> None:
+def reply(invocation: Invocation, comment_id: str, text: str) -> None:
     """Answer in a comment's thread."""
-    invocation.require("review-reply", commentId=str(comment_id), text=text)
+    invocation.require("review-reply", commentId=comment_id, text=text)
     say(f"Replied to comment {comment_id}.")
 
 
@@ -121,9 +125,9 @@ def reply(invocation: Invocation, comment_id: int, text: str) -> None:
 @_comment_argument
 @click.option("--undo", is_flag=True, help="Open it again.")
 @pass_invocation
-def resolve(invocation: Invocation, number: int, comment_id: int, undo: bool) -> None:
+def resolve(invocation: Invocation, number: str, comment_id: str, undo: bool) -> None:
     """Resolve a comment's thread, so that later rounds leave it behind."""
-    invocation.require("review-resolve", **_request(number, commentId=str(comment_id), resolved=not undo))
+    invocation.require("review-resolve", reviewId=number, commentId=comment_id, resolved=not undo)
     say(f"Comment {comment_id} is {'open' if undo else 'resolved'}.")
 
 
@@ -132,9 +136,9 @@ def resolve(invocation: Invocation, number: int, comment_id: int, undo: bool) ->
 @click.argument("files", nargs=-1, required=True, metavar="FILE-ID...")
 @click.option("--undo", is_flag=True, help="Clear their marks.")
 @pass_invocation
-def viewed(invocation: Invocation, number: int, files: tuple[str, ...], undo: bool) -> None:
+def viewed(invocation: Invocation, number: str, files: tuple[str, ...], undo: bool) -> None:
     """Mark files as viewed. A mark lasts until the file's change differs."""
-    invocation.require("review-look", **_request(number, fileIds=files, viewed=not undo))
+    invocation.require("review-look", reviewId=number, fileIds=files, viewed=not undo)
     say(f"{'Unmarked' if undo else 'Marked'} {counted(len(set(files)), 'file')}.")
 
 
@@ -153,7 +157,7 @@ def viewed(invocation: Invocation, number: int, files: tuple[str, ...], undo: bo
 @pass_invocation
 def approve(
     invocation: Invocation,
-    number: int,
+    number: str,
     yes: bool,
     reject: tuple[str, ...],
     force: bool,
@@ -166,28 +170,31 @@ def approve(
     as_json: bool,
 ) -> None:
     """Write a review to the checkout."""
-    request = _request(number, reject=reject, force=force, anyBranch=any_branch, message=message, newBranch=branch)
+    request = without_nones(reviewId=number, reject=reject, force=force, anyBranch=any_branch, message=message)
     if git_commit or edit or branch is not None or commit_message is not None:
-        request |= _request(number, gitCommit=True, commitMessage=commit_message) | in_this_terminal()
+        request |= without_nones(gitCommit=True, newBranch=branch, commitMessage=commit_message) | in_this_terminal()
     with invocation.client() as client:
         if not yes:
-            review = _ask(client, "review-show", ReviewOverview, _request(number))
+            review = client.ask("review-show", ReviewOverview, reviewId=number)
             if not as_json:
                 report_overview(review)
             if review.state == "open":
                 _confirm(f"Write review {number}{f', less {len(reject)} rejected,' if reject else ''} to the checkout?")
         if edit:
-            first = commit_message or _ask(client, "review-show", ReviewOverview, _request(number)).message
+            first = commit_message or client.ask("review-show", ReviewOverview, reviewId=number).message
             request["commitMessage"] = edited(client.locations.checkout, first)
         if not (force or as_json):
-            checks = _ask(client, "review-show", ReviewOverview, _request(number)).checks
+            checks = client.ask("review-show", ReviewOverview, reviewId=number).checks
             if running := [check.name for check in checks if check.state == "running"]:
                 say(f"Waiting for the checks: {', '.join(running)}.", to_errors=True)
         raw = _approve(client, request, asking=not yes)
         if read_reply(DecidedReview, raw).decision.git:
-            raw["decision"] = committed(client, str(number))["decision"]
-    report(raw, DecidedReview, report_decision, as_json)
+            raw["decision"] = committed(client, number)["decision"]
     result = read_reply(DecidedReview, raw)
+    if as_json:
+        print_json(raw)
+    else:
+        report_decision(result)
     sys.exit(result.state != "approved" or bool(result.decision.git and result.decision.git.error))
 
 
@@ -196,34 +203,34 @@ def approve(
 @_parts_argument
 @_message_option
 @pass_invocation
-def reject(invocation: Invocation, number: int, parts: tuple[str, ...], message: str | None) -> None:
+def reject(invocation: Invocation, number: str, parts: tuple[str, ...], message: str | None) -> None:
     """Reject parts of a review, or close it unwritten. What is rejected stays out until you take it.
 
     A PART is a file (3), a hunk (3.2), an added line (3:17), a removed one (3:-17) or an item of the summary (s2).
     """
     if not parts:
-        _decide(invocation, "review-reject", _request(number, message=message))
+        report_decision(invocation.ask("review-reject", DecidedReview, reviewId=number, message=message))
     elif message is not None:
         raise click.UsageError("A message goes with the whole review. For a part, use `pando review comment`.")
     else:
-        _mark(invocation, _request(number, parts=parts, rejected=True))
+        _mark(invocation, number, parts, rejected=True)
 
 
 @command.command()
 @_review_argument
 @_parts_argument
 @pass_invocation
-def take(invocation: Invocation, number: int, parts: tuple[str, ...]) -> None:
+def take(invocation: Invocation, number: str, parts: tuple[str, ...]) -> None:
     """Accept parts that you have rejected, or all of them."""
-    _mark(invocation, _request(number, parts=parts or None, rejected=False))
+    _mark(invocation, number, parts, rejected=False)
 
 
 @command.command()
 @_review_argument
 @pass_invocation
-def discard(invocation: Invocation, number: int) -> None:
+def discard(invocation: Invocation, number: str) -> None:
     """Take all that is rejected in a review out of its fork."""
-    receipt = read_reply(Receipt, invocation.require("review-discard", **_request(number)))
+    receipt = invocation.ask("review-discard", Receipt, reviewId=number)
     if count := receipt.changed_file_count:
         say(f"Discarded from {counted(count, 'file')}. To undo this, select snapshot {receipt.previous_snapshot_id}.")
     else:
@@ -234,11 +241,10 @@ def discard(invocation: Invocation, number: int) -> None:
 @_review_argument
 @paths_argument
 @pass_invocation
-def include(invocation: Invocation, number: int, paths: tuple[str, ...]) -> None:
+def include(invocation: Invocation, number: str, paths: tuple[str, ...]) -> None:
     """Stage a review again with the ignored files that it omits, or with these."""
-    with invocation.client() as client:
-        named = [in_project(root_here(client.locations.checkout), path) for path in paths]
-        review = _ask(client, "review-include", Committed, _request(number, paths=named or None))
+    named = [in_project(root_here(invocation.locations().checkout), path) for path in paths]
+    review = invocation.ask("review-include", Committed, reviewId=number, paths=named or None)
     report_omitted(review.omitted)
     say(f"Review {review.review_id} replaces it, with {counted(review.file_count, 'file')}, and awaits approval.")
 
@@ -248,13 +254,13 @@ def include(invocation: Invocation, number: int, paths: tuple[str, ...]) -> None
 @click.option("--again", is_flag=True, help="Run them anew, whatever is known of these files.")
 @json_option
 @pass_invocation
-def check(invocation: Invocation, number: int, again: bool, as_json: bool) -> None:
+def check(invocation: Invocation, number: str, again: bool, as_json: bool) -> None:
     """Wait for a review's checks, and print them. It exits with 1 if one has failed."""
     with invocation.client() as client:
-        review = _ask(client, "review-check" if again else "review-show", ReviewOverview, _request(number))
+        review = client.ask("review-check" if again else "review-show", ReviewOverview, reviewId=number)
         while any(each.state == "running" for each in review.checks):
             time.sleep(_POLL_SECONDS)
-            review = _ask(client, "review-show", ReviewOverview, _request(number))
+            review = client.ask("review-show", ReviewOverview, reviewId=number)
     if as_json:
         print_json({"checks": [to_wire(each) for each in review.checks]})
     else:
@@ -266,9 +272,9 @@ def check(invocation: Invocation, number: int, again: bool, as_json: bool) -> No
 @_review_argument
 @click.argument("snapshot", required=False)
 @pass_invocation
-def revert(invocation: Invocation, number: int, snapshot: str | None) -> None:
+def revert(invocation: Invocation, number: str, snapshot: str | None) -> None:
     """Take one edit out of a review and its fork: the one that broke a check, or that of SNAPSHOT."""
-    result = read_reply(RevertedEdit, invocation.require("review-revert", **_request(number, snapshotId=snapshot)))
+    result = invocation.ask("review-revert", RevertedEdit, reviewId=number, snapshotId=snapshot)
     rest = f"Review {result.review_id} has the rest." if result.review_id else "Nothing is left to review."
     say(f"Reverted snapshot {result.reverted_snapshot_id}. {rest}")
 
@@ -277,49 +283,38 @@ def revert(invocation: Invocation, number: int, snapshot: str | None) -> None:
 @_review_argument
 @_message_option
 @pass_invocation
-def request_changes(invocation: Invocation, number: int, message: str | None) -> None:
+def request_changes(invocation: Invocation, number: str, message: str | None) -> None:
     """Close a review, and ask its author for another."""
-    _decide(invocation, "review-reject", _request(number, message=message, requestChanges=True))
+    report_decision(
+        invocation.ask("review-reject", DecidedReview, reviewId=number, message=message, requestChanges=True)
+    )
 
 
 @command.command()
 @_review_argument
 @_branch_option
 @pass_invocation
-def conflicts(invocation: Invocation, number: int, any_branch: bool) -> None:
+def conflicts(invocation: Invocation, number: str, any_branch: bool) -> None:
     """Bring a review's conflicts with the checkout in as marked drafts, and close it."""
-    _decide(invocation, "review-conflicts", _request(number, anyBranch=any_branch))
+    report_decision(invocation.ask("review-conflicts", DecidedReview, reviewId=number, anyBranch=any_branch))
 
 
-def _request(number: int, **fields: object) -> Json:
-    return {"reviewId": str(number), **{key: value for key, value in fields.items() if value is not None}}
-
-
-def _ask(client: HostClient, tool: str, kind: type[R], request: Json) -> R:
-    return read_reply(kind, client.require(tool, request))
-
-
-def _decide(invocation: Invocation, tool: str, request: Json) -> None:
-    with invocation.client() as client:
-        report_decision(_ask(client, tool, DecidedReview, request))
-
-
-def _mark(invocation: Invocation, request: Json) -> None:
-    review = read_reply(ReviewOverview, invocation.require("review-mark", **request))
+def _mark(invocation: Invocation, number: str, parts: tuple[str, ...], *, rejected: bool) -> None:
+    review = invocation.ask("review-mark", ReviewOverview, reviewId=number, parts=parts or None, rejected=rejected)
     report_rejected(review)
     if not review.rejected_file_count:
         say(f"Nothing is rejected in review {review.review_id}.")
 
 
-def _pages(client: HostClient, tool: str, kind: type[Page], request: Json) -> list[Page]:
-    pages = [_ask(client, tool, kind, request)]
+def _pages(client: HostClient, tool: str, kind: type[Page], **fields: object) -> list[Page]:
+    pages = [client.ask(tool, kind, **fields)]
     while offset := pages[-1].next_offset:
-        pages.append(_ask(client, tool, kind, request | {"offset": offset}))
+        pages.append(client.ask(tool, kind, **fields, offset=offset))
     return pages
 
 
-def _whole_diff(client: HostClient, request: Json) -> FileDiff:
-    pages = _pages(client, "review-file", FileDiff, request)
+def _whole_diff(client: HostClient, **fields: object) -> FileDiff:
+    pages = _pages(client, "review-file", FileDiff, **fields)
     pages[-1].hunks = [hunk for page in pages for hunk in page.hunks]
     return pages[-1]
 

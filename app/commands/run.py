@@ -8,10 +8,11 @@ from pathlib import Path
 
 import click
 
-from pando.app.change_loop import ChangeLoop, change_loop, in_project, json_option
+from pando.app.change_loop import ChangeLoop, change_loop, in_project
 from pando.app.invocation import Invocation, pass_invocation
-from pando.app.output import print_json, say
+from pando.app.output import json_option, print_json, say, unless_json
 from pando.app.run_output import follow
+from pando.backend.host.client import without_nones
 from pando.backend.model.limits import MAX_BODY_BYTES, MAX_JOB_SECONDS, RUN_SECONDS
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.replies.base import read_reply, to_wire
@@ -82,8 +83,7 @@ def command(
             request["app"] = printable(os.path.relpath(app) if os.path.isabs(app) else app)
         if here:
             sys.exit(_work(loop, request))
-        options = {"arguments": arguments or None, "body": _body(body), "timeoutSeconds": timeout}
-        request |= {key: value for key, value in options.items() if value is not None}
+        request |= without_nones(arguments=arguments or None, body=_body(body), timeoutSeconds=timeout)
         run = read_reply(RunState, loop.require("run-start", request))
         if not detach:
             run = follow(loop, run, quietly=as_json)
@@ -119,10 +119,7 @@ def _report(run: RunState, as_json: bool, detached: bool) -> None:
 
 
 def _list(answer: Json, action: str, as_json: bool) -> None:
-    if as_json:
-        print_json(answer)
-        return
-    runs = read_reply(RunList, answer).runs if action == "list" else [read_reply(RunState, answer)]
+    runs = unless_json(answer, RunList, as_json).runs if action == "list" else [unless_json(answer, RunState, as_json)]
     for run in runs:
         what = " ".join(f"{run.kind} {run.target}".split())
         say(f"{run.run_id:<4} {run.run_status:<10} {run.started_at[:19]}Z  {what}  ({run.author})")

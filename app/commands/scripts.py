@@ -5,13 +5,13 @@ import sys
 import click
 
 from pando.app.invocation import Invocation, pass_invocation
-from pando.app.output import print_json, say
+from pando.app.output import json_option, print_json, say
 from pando.backend.model.replies.base import read_reply
 from pando.backend.model.replies.scripts import ScriptsState
 
 
 @click.command("scripts")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 @pass_invocation
 def command(invocation: Invocation, as_json: bool) -> None:
     """List the Lua scripts, their filters and hooks, and their latest failures. It fails if one does not load."""

@@ -4,7 +4,6 @@ import click
 
 from pando.app.invocation import Invocation, pass_invocation
 from pando.app.output import say
-from pando.backend.model.replies.base import read_reply
 from pando.backend.model.replies.history import Selected
 
 
@@ -13,5 +12,5 @@ from pando.backend.model.replies.history import Selected
 @pass_invocation
 def command(invocation: Invocation, snapshot: str) -> None:
     """Make a snapshot the head. The next edit branches from it."""
-    selected = read_reply(Selected, invocation.require("history", select=snapshot))
+    selected = invocation.ask("history", Selected, select=snapshot)
     say(f"The head is snapshot {selected.head}.")

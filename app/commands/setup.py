@@ -3,7 +3,9 @@
 import contextlib
 import json
 import sys
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import click
@@ -16,7 +18,6 @@ from pando.backend.agents.clients.git_exclude import exclusions, is_tracked, lif
 from pando.backend.agents.clients.target import Target
 from pando.backend.host.client import HostClient
 from pando.backend.model.refusal import Refusal
-from pando.backend.model.replies.base import read_reply
 from pando.backend.model.replies.jobs import SiblingState
 from pando.backend.model.text import clip
 from pando.backend.workspace.locations import Locations, check_capturable
@@ -49,8 +50,7 @@ def command(
     clients = [CLIENTS[name] for name in dict.fromkeys(names)]
     dialogue = _Dialogue(target, yes, dry_run)
     if remove:
-        removed = [dialogue.remove(client) for client in clients or CLIENTS.values()]
-        sys.exit(not all(removed))
+        _exit_after_each(clients or CLIENTS.values(), dialogue.remove)
     clients = clients or [client for client in CLIENTS.values() if client.is_installed()]
     if not clients:
         server = {"command": target.command[0], "args": [*target.command[1:], "serve", str(target.checkout)]}
@@ -58,15 +58,28 @@ def command(
         hint = f"Name one of {', '.join(CLIENTS)}. Or give any MCP client this server:\n{server_text}"
         raise Refusal("not-found", "No client that Pando knows is installed.", hint)
     say(f"Connecting {', '.join(client.title for client in clients)} to {target.checkout}.")
-    succeeded = [dialogue.set_up(client, with_rules=not no_rules) for client in clients]
-    sys.exit(not all(succeeded))
+    _exit_after_each(clients, partial(dialogue.set_up, with_rules=not no_rules))
+
+
+def _exit_after_each(clients: Iterable[Client], work: Callable[[Client], None]) -> None:
+    """One client's broken file does not hold up the others, but fails the command."""
+    has_failed = False
+    for client in clients:
+        try:
+            work(client)
+        except Refusal as refusal:
+            if refusal.code == "no-terminal":
+                raise
+            report_refusal(refusal)
+            has_failed = True
+    sys.exit(has_failed)
 
 
 def _sibling(locations: Locations) -> Path:
     """Where it is, or will be. Setting up captures nothing."""
     if locations.store.exists():
         with HostClient(locations) as client:
-            return Path(read_reply(SiblingState, client.require("sibling", {})).path)
+            return Path(client.ask("sibling", SiblingState).path)
     return locations.sibling
 
 
@@ -76,45 +89,29 @@ class _Dialogue:
     yes: bool
     dry_run: bool
 
-    def set_up(self, client: Client, *, with_rules: bool) -> bool:
-        """One client's broken file does not hold up the others."""
+    def set_up(self, client: Client, *, with_rules: bool) -> None:
         say("", client.title, colour="yellow")
-        try:
-            question = f"Add Pando to {client.title}?"
-            if not self._add(client.connection(self.target), "The server", question):
-                return True
-            if with_rules:
-                say("The agent's own tools can go round Pando.", f"These rules {client.effect_of_rules}.")
-                self._add(client.permissions(self.target), "The rules", "Add these rules?")
-            self._offer_trust(client)
-        except Refusal as refusal:
-            if refusal.code == "no-terminal":
-                raise
-            report_refusal(refusal)
-            return False
+        if not self._add(client.connection(self.target), "The server", f"Add Pando to {client.title}?"):
+            return
+        if with_rules:
+            say("The agent's own tools can go round Pando.", f"These rules {client.effect_of_rules}.")
+            self._add(client.permissions(self.target), "The rules", "Add these rules?")
+        self._offer_trust(client)
         if not self.dry_run:
             say_text(client.next_step)
-        return True
 
-    def remove(self, client: Client) -> bool:
+    def remove(self, client: Client) -> None:
         checkout = self.target.checkout
-        try:
-            added = by_file([*client.connection(self.target), *client.permissions(self.target)])
-            removals = [change.reversed() for change in added if change.reversed().diff()]
-            say("", client.title, colour="yellow")
-            changes = [*lifted_exclusions(checkout, removals), *reversed(removals)]
-            self._offer(changes, "Nothing of Pando's is there.", f"Remove Pando from {client.title}?")
-        except Refusal as refusal:
-            if refusal.code == "no-terminal":
-                raise
-            report_refusal(refusal)
-            return False
+        added = by_file([*client.connection(self.target), *client.permissions(self.target)])
+        removals = [change.reversed() for change in added if change.reversed().diff()]
+        say("", client.title, colour="yellow")
+        changes = [*lifted_exclusions(checkout, removals), *reversed(removals)]
+        self._offer(changes, "Nothing of Pando's is there.", f"Remove Pando from {client.title}?")
         gone = [each.path for each in removals if each.path.is_relative_to(checkout) and not each.path.exists()]
         folders = {checkout / folder for path in gone for folder in path.relative_to(checkout).parents[:-1]}
         for folder in sorted(folders, reverse=True):
             with contextlib.suppress(OSError):
                 folder.rmdir()
-        return True
 
     def _offer_trust(self, client: Client) -> None:
         """Trust also turns on the settings that came with the repository, which setup has not shown."""

@@ -5,10 +5,9 @@ from collections.abc import Iterable
 
 import click
 
-from pando.app.change_loop import json_option
 from pando.app.invocation import Invocation, pass_invocation
-from pando.app.output import print_json, say
-from pando.backend.model.replies.base import read_reply, to_wire
+from pando.app.output import json_option, print_json, say
+from pando.backend.model.replies.base import to_wire
 from pando.backend.model.replies.staged import StagedFile, StagedFiles
 from pando.backend.model.text import counted
 
@@ -25,15 +24,12 @@ def command(invocation: Invocation, files: tuple[str, ...], name: str | None, re
         raise click.UsageError("--as goes with one file to stage, and --remove needs a name.")
     if not remove and len({os.path.basename(each) for each in files}) < len(files):
         raise click.UsageError("Two of these have the same name. Stage one of them with --as.")
-    named = {} if name is None else {"name": name}
-    requests = [{"remove": each} if remove else {"path": os.path.abspath(each), **named} for each in files]
+    requests = [{"remove": each} if remove else {"path": os.path.abspath(each), "name": name} for each in files]
     results = []
     with invocation.client() as client:
-        answers: Iterable[StagedFile] = (
-            read_reply(StagedFile, client.require("stage", request)) for request in requests
-        )
+        answers: Iterable[StagedFile] = (client.ask("stage", StagedFile, **request) for request in requests)
         if not files:
-            answers = read_reply(StagedFiles, client.require("stage", {})).files
+            answers = client.ask("stage", StagedFiles).files
         for answer in answers:
             results.append(answer)
             if not as_json:

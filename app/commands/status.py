@@ -2,9 +2,9 @@
 
 import click
 
-from pando.app.change_loop import change_loop, json_option, paths_argument
+from pando.app.change_loop import change_loop, paths_argument
 from pando.app.invocation import Invocation, pass_invocation
-from pando.app.output import print_json, say
+from pando.app.output import json_option, print_json, say
 from pando.backend.model.replies.base import to_wire
 from pando.backend.model.replies.changes import StatusPage
 from pando.backend.model.replies.jobs import UNCONFINED_JOBS

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import click
 
-from pando.app.change_loop import json_option, report, report_unjudged
+from pando.app.change_loop import report_unjudged
 from pando.app.invocation import Invocation, pass_invocation
-from pando.app.output import report_refusal, say
+from pando.app.output import json_option, report_refusal, say, unless_json
 from pando.backend.host.client import HostClient
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.replies.checkout import Divergence, Synced
@@ -36,14 +36,13 @@ def command(invocation: Invocation, conflicts: bool, yes: bool, park: bool, chec
         raise click.UsageError("--check changes nothing, so it takes none of --conflicts, --yes and --park.")
     if yes and park:
         raise click.UsageError("--yes carries the unapproved work over, and --park leaves it. Give one of them.")
+    if check:
+        say(unless_json(invocation.require("divergence"), Divergence, as_json).message)
+        return
     with invocation.client() as client:
-        if check:
-            report(client.require("divergence", {}), Divergence, lambda divergence: say(divergence.message), as_json)
-        else:
-            result = _sync(
-                client, {"conflicts": conflicts, "yes": yes, "park": park}, asking=sys.stdin.isatty() and not as_json
-            )
-            report(result, Synced, _report, as_json)
+        request = {"conflicts": conflicts, "yes": yes, "park": park}
+        result = _sync(client, request, asking=sys.stdin.isatty() and not as_json)
+    _report(unless_json(result, Synced, as_json))
 
 
 def _sync(client: HostClient, request: Json, *, asking: bool) -> Json:

@@ -6,13 +6,11 @@ from typing import Any, TypeVar, get_args
 
 import click
 
-from pando.app.change_loop import json_option
 from pando.app.invocation import Invocation, pass_invocation
-from pando.app.output import print_json, say, say_text
-from pando.backend.host.client import HostClient
+from pando.app.output import json_option, say, say_text, unless_json
+from pando.backend.host.client import HostClient, without_nones
 from pando.backend.model.limits import ITEMS_AT_ONCE, MAX_LISTED_TASKS
 from pando.backend.model.refusal import Json, Refusal
-from pando.backend.model.replies.base import read_reply
 from pando.backend.model.replies.dispatch import CancelledHandOut, Comparison, HandOut, Taken
 from pando.backend.model.replies.pano import OpenDoc, Task, TaskPage, TaskStatus, WholeTask
 from pando.backend.model.text import counted
@@ -42,11 +40,8 @@ def command() -> None:
 @pass_invocation
 def list_tasks(invocation: Invocation, status: str | None, as_json: bool) -> None:
     """List the newest tasks of all workspaces."""
-    result = invocation.require("task", action="list", payload=_given(status=status, limit=MAX_LISTED_TASKS))
-    if as_json:
-        print_json(result)
-        return
-    page = read_reply(TaskPage, result)
+    result = invocation.require("task", action="list", payload=without_nones(status=status, limit=MAX_LISTED_TASKS))
+    page = unless_json(result, TaskPage, as_json)
     for task in page.tasks:
         say(_line(task))
     if not page.tasks or not page.exhausted:
@@ -63,10 +58,7 @@ def show(invocation: Invocation, task_id: str, as_json: bool) -> None:
     while after := result.pop("repliesAfter", None):
         page = invocation.require("task", action="get", payload={"id": task_id, "repliesAfter": after})
         result = page | {"replies": [*result["replies"], *page["replies"]]}
-    if as_json:
-        print_json(result)
-        return
-    task = read_reply(WholeTask, result)
+    task = unless_json(result, WholeTask, as_json)
     say(_line(task), *(f"review {review.id}: {review.summary}" for review in task.links.reviews))
     if task.body.strip():
         say_text(task.body.strip(), indent="  ")
@@ -136,10 +128,7 @@ def reply(invocation: Invocation, task_id: str, text: str, as_json: bool) -> Non
 def hand_out(invocation: Invocation, doc_id: str, recipe: str, limit: int, dry_run: bool, as_json: bool) -> None:
     """Give each open item of a doc to a new agent. An item with `(after 1, 2)` waits until those have landed."""
     result = invocation.require("checklist-hand-out", id=doc_id, recipe=recipe, limit=limit, dryRun=dry_run)
-    if as_json:
-        print_json(result)
-    else:
-        say(*read_reply(HandOut, result).lines)
+    say(*unless_json(result, HandOut, as_json).lines)
 
 
 @command.command("cancel")
@@ -149,10 +138,7 @@ def hand_out(invocation: Invocation, doc_id: str, recipe: str, limit: int, dry_r
 def cancel(invocation: Invocation, doc_id: str, as_json: bool) -> None:
     """Withdraw a doc's items that have not started, and stop the agents of the others."""
     result = invocation.require("checklist-cancel", id=doc_id)
-    if as_json:
-        print_json(result)
-    else:
-        say(read_reply(CancelledHandOut, result).sentence)
+    say(unless_json(result, CancelledHandOut, as_json).sentence)
 
 
 @command.command("compare")
@@ -162,10 +148,7 @@ def cancel(invocation: Invocation, doc_id: str, as_json: bool) -> None:
 def compare(invocation: Invocation, task_id: str, as_json: bool) -> None:
     """Show how each agent of a task stands, with its checks."""
     result = invocation.require("task-compare", taskId=task_id)
-    if as_json:
-        print_json(result)
-        return
-    comparison = read_reply(Comparison, result)
+    comparison = unless_json(result, Comparison, as_json)
     say(_line(comparison.task))
     for rival in comparison.rivals:
         say("", f"{rival.agent} ({rival.recipe})  {rival.note or rival.phase}")
@@ -187,22 +170,15 @@ def compare(invocation: Invocation, task_id: str, as_json: bool) -> None:
 def take(invocation: Invocation, task_id: str, agent: str, as_json: bool) -> None:
     """Keep this agent's work. The others are stopped, their reviews closed and their forks dropped."""
     result = invocation.require("task-take", taskId=task_id, agent=agent)
-    if as_json:
-        print_json(result)
-        return
-    taken = read_reply(Taken, result)
+    taken = unless_json(result, Taken, as_json)
     for fork in taken.dropped:
         kept = f" Its other files are in {fork.kept}." if fork.kept else ""
         say(f"Dropped {fork.name}. `pando fork new {fork.name} --snapshot {fork.head}` brings it back.{kept}")
     say(f"Took {agent}." + (f" `pando review approve {taken.review_id}` lands its work." if taken.review_id else ""))
 
 
-def _given(**fields: object) -> Json:
-    return {name: value for name, value in fields.items() if value is not None}
-
-
 def _item(invocation: Invocation, doc_id: str, number: int) -> Json:
-    doc = read_reply(OpenDoc, invocation.require("pano-doc", id=doc_id))
+    doc = invocation.ask("pano-doc", OpenDoc, id=doc_id)
     items = [block for block in doc.blocks if block.kind == "item"]
     if number > len(items):
         raise Refusal("not-found", f"Doc {doc.id} has {counted(len(items), 'item')}.", "They count from 1.")
@@ -215,15 +191,12 @@ def _give(invocation: Invocation, as_json: bool, **fields: Any) -> None:
         raise click.UsageError("Give either --to or --start.")
     # `--fork` names the new agent's fork, so this call is not made on it.
     with HostClient(invocation.locations()) as client:
-        result = client.require("task-give", _given(**fields, fork=invocation.fork))
+        result = client.require("task-give", without_nones(**fields, fork=invocation.fork))
     _print_task(result, as_json)
 
 
 def _print_task(result: Json, as_json: bool) -> None:
-    if as_json:
-        print_json(result)
-    else:
-        say(_line(read_reply(Task, result)))
+    say(_line(unless_json(result, Task, as_json)))
 
 
 def _line(task: Task) -> str:

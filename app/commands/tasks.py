@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import click
 
-from pando.app.change_loop import change_loop, json_option
+from pando.app.change_loop import change_loop
 from pando.app.invocation import Invocation, pass_invocation
-from pando.app.output import print_json, say
+from pando.app.output import json_option, print_json, say, unless_json
 from pando.backend.model.replies.agents import Todo, TodoItem, Todos
 from pando.backend.model.replies.base import read_reply, to_wire
 
@@ -54,14 +54,9 @@ def _list(owner: _Owner, as_json: bool) -> None:
     if owner.agent is not None or owner.invocation.job():
         _show(owner.ask("list"), as_json)
         return
-    with change_loop(owner.invocation) as loop:
-        reply = loop.require("todo-lists", {})
-    if as_json:
-        print_json(reply)
-    else:
-        lists = read_reply(Todos, reply).lists
-        lines = [line for todo in lists for line in ("", todo.agent, *map(_line, todo.items))]
-        say(*lines[1:] or ["No tasks."], to_errors=not lists)
+    lists = unless_json(owner.invocation.require("todo-lists"), Todos, as_json).lists
+    lines = [line for todo in lists for line in ("", todo.agent, *map(_line, todo.items))]
+    say(*lines[1:] or ["No tasks."], to_errors=not lists)
 
 
 @command.command("done")

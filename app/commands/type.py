@@ -2,10 +2,9 @@
 
 import click
 
-from pando.app.change_loop import json_option
 from pando.app.host_call import ask
 from pando.app.invocation import Invocation, pass_invocation
-from pando.app.output import print_json, say
+from pando.app.output import json_option, print_json, say
 from pando.backend.model.replies.base import read_reply
 from pando.backend.model.replies.graph import TypeDescription
 

@@ -5,13 +5,13 @@ import sys
 import click
 
 from pando.app.invocation import Invocation, pass_invocation
-from pando.app.output import print_json, say
+from pando.app.output import json_option, print_json, say
 from pando.backend.model.replies.base import to_wire
 from pando.backend.model.text import counted
 
 
 @click.command("verify")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 @pass_invocation
 def command(invocation: Invocation, as_json: bool) -> None:
     """Check the store for damage, changing nothing. It fails if there is any."""

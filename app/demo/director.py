@@ -13,7 +13,7 @@ from pando.app.demo import script
 from pando.app.demo.scripted_agent import recipe
 from pando.backend.host.client import HostClient
 from pando.backend.model.refusal import Refusal
-from pando.backend.model.replies.base import R, Reply, read_reply
+from pando.backend.model.replies.base import R, Reply
 from pando.backend.model.replies.pano import Doc
 from pando.backend.model.replies.review import ReviewEntry, ReviewList
 from pando.backend.model.replies.started import BUSY_STATES, ConversationPage, StartedAgent, StartedAgentList
@@ -111,4 +111,4 @@ class Director:
         return True
 
     async def _ask(self, tool: str, reply: type[R], /, **arguments: object) -> R:
-        return read_reply(reply, await asyncio.to_thread(self._client.require, tool, arguments))
+        return await asyncio.to_thread(self._client.ask, tool, reply, **arguments)

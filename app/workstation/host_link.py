@@ -13,7 +13,7 @@ from textual.dom import DOMNode
 from textual.message import Message
 
 from pando.app.workstation.hints import for_the_person
-from pando.backend.host.client import HostClient
+from pando.backend.host.client import HostClient, without_nones
 from pando.backend.model.refusal import Refusal, unless_refused
 from pando.backend.model.replies.base import R, Reply, read_reply
 from pando.backend.model.replies.events import Event, HostStopped
@@ -60,10 +60,9 @@ class HostLink:
 
     async def ask(self, tool: str, reply: type[R], /, **arguments: Any) -> R:
         """Call a tool as the person. A refusal is raised. Arguments that are None are left out."""
-        request = {name: value for name, value in arguments.items() if value is not None}
         # Sending and cancelling both wait for the connection, so neither is done in the interface's thread.
         fork = None if self.fork == self.client.locations.fork else self.fork
-        future = await asyncio.to_thread(self.client.submit, tool, request, fork=fork)
+        future = await asyncio.to_thread(self.client.submit, tool, without_nones(**arguments), fork=fork)
         try:
             result = await asyncio.shield(asyncio.wrap_future(future))
         except asyncio.CancelledError:

@@ -17,7 +17,7 @@ from pando.backend.host.wire import encode, messages
 from pando.backend.model.events import Listener
 from pando.backend.model.limits import HOST_START_SECONDS, MAX_REQUEST_BYTES, MIB
 from pando.backend.model.refusal import Json, Refusal, unless_refused
-from pando.backend.model.replies.base import read_reply
+from pando.backend.model.replies.base import R, read_reply
 from pando.backend.model.replies.events import Disconnected, read_event
 from pando.backend.model.replies.scripts import ComposedPrompt
 from pando.backend.model.snapshots import MAIN
@@ -30,6 +30,11 @@ _LOST = Refusal(
     "The workspace's host ended before it answered. An edit was either made whole or not made.",
     "The host restarts by itself. Check history before you repeat an edit.",
 )
+
+
+def without_nones(**fields: object) -> Json:
+    """A request leaves out the fields that are not given."""
+    return {name: value for name, value in fields.items() if value is not None}
 
 
 class HostClient:
@@ -124,6 +129,10 @@ class HostClient:
         """The tool's result, with a refusal raised."""
         return unless_refused(self.call(tool, arguments, fork=fork))
 
+    def ask(self, tool: str, reply: type[R], /, **fields: object) -> R:
+        """The same, as a reply of this type. Fields that are None are left out."""
+        return read_reply(reply, self.require(tool, without_nones(**fields)))
+
     def submit(self, tool: str, arguments: Any, *, fork: str | None = None) -> Future[Json]:
         """Cancelling the future cancels the call. The person may name a `fork` for this one call."""
         return self._request({"tool": tool, "arguments": arguments, "fork": fork})
@@ -136,14 +145,14 @@ class HostClient:
         return future, lambda is_read: self._tell({"confirm" if is_read else "cancel": number})
 
     def tools(self) -> list[Json]:
-        tools: list[Json] = self._ask({"ask": "tools"})["tools"]
+        tools: list[Json] = self._inquire({"ask": "tools"})["tools"]
         return tools
 
     def prompt(self, name: str, client_name: str, *, brief: bool = False) -> ComposedPrompt:
         question = {"ask": "prompt", "name": name, "client": client_name, "brief": brief}
-        return read_reply(ComposedPrompt, self._ask(question))
+        return read_reply(ComposedPrompt, self._inquire(question))
 
-    def _ask(self, question: Json) -> Json:
+    def _inquire(self, question: Json) -> Json:
         return unless_refused(self._request(question).result())
 
     def _request(self, message: Json, number: int | None = None) -> Future[Json]:

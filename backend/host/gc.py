@@ -3,7 +3,6 @@
 from pando.backend.host.client import HostClient
 from pando.backend.host.exclusive import exclusive_access
 from pando.backend.model.refusal import Refusal
-from pando.backend.model.replies.base import read_reply
 from pando.backend.model.replies.maintenance import Collected
 from pando.backend.workspace.locations import Locations, require_workspace
 from pando.backend.workspace.moved_checkout import refuse_if_store_is_lost
@@ -28,4 +27,4 @@ def run_gc(locations: Locations) -> Collected:
 
 def _through_host(locations: Locations) -> Collected:
     with HostClient(locations) as client:
-        return read_reply(Collected, client.require("gc", {}))
+        return client.ask("gc", Collected)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from textual.dom import DOMNode
 
 from pando.app.workstation.host_link import host_of, tell
+from pando.backend.host.client import without_nones
 from pando.backend.model.replies.base import R
 from pando.backend.model.replies.pano import (
     AssignedDoc,
@@ -17,8 +18,7 @@ from pando.widgets.row_list import Row
 
 
 async def act(node: DOMNode, tool: str, action: str, reply: type[R], /, **payload: object) -> R:
-    sent = {name: value for name, value in payload.items() if value is not None}
-    return await host_of(node).ask(tool, reply, action=action, payload=sent)
+    return await host_of(node).ask(tool, reply, action=action, payload=without_nones(**payload))
 
 
 async def pick(node: DOMNode, title: str, rows: list[Row[T]]) -> T | None:

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from pando.backend.host.client import HostClient
 from pando.backend.host.doctor.finding import Finding
-from pando.backend.model.replies.base import read_reply
 from pando.backend.model.replies.jobs import SiblingState
 from pando.backend.sibling.extras import drift_message
 from pando.backend.sibling.fuse.control import why_mounting_fails
@@ -19,7 +18,7 @@ def check(locations: Locations) -> Finding:
     if not locations.store.exists():
         return _predict(locations)
     with HostClient(locations) as client:
-        sibling = read_reply(SiblingState, client.require("sibling", {}))
+        sibling = client.ask("sibling", SiblingState)
     summary = f"{sibling.path}, in {_MODES[sibling.mode]}"
     problems = []
     if reason := sibling.why_unmounted:
