@@ -1,6 +1,7 @@
 """pando open, which is also what `pando` and `pando PROJECT` run."""
 
 import contextlib
+import gc
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 import click
 
 from pando.app.invocation import Invocation, pass_invocation
-from pando.app.workstation.gc_tuning import calm_collector, pause_collector
+from pando.app.workstation.gc_tuning import calm_collector
 from pando.backend.host.launcher import connect_to_host, launch_host, reach_host
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.snapshots import MAIN
@@ -27,7 +28,8 @@ def command(invocation: Invocation, project: Path | None) -> None:
     """Open the workstation, capturing the project on first use."""
     locations = invocation.locations(project)
     require_terminal()
-    pause_collector()
+    # Until `calm_collector`. Imports leave no garbage to look for.
+    gc.disable()
     # The host starts and opens the workspace while this process imports Textual.
     with reach_host(locations) or contextlib.nullcontext(launch_host(locations)):
         from pando.app.workstation.app import Workstation

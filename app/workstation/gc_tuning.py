@@ -5,11 +5,6 @@ import gc
 _YOUNG_COLLECTIONS_BETWEEN_FULL_ONES = 1000
 
 
-def pause_collector() -> None:
-    """Until `calm_collector`. Imports leave no garbage to look for."""
-    gc.disable()
-
-
 def calm_collector() -> None:
     """What the imports made lives for ever, and a full collection walks every snapshot and every drawn line."""
     gc.freeze()

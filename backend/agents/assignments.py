@@ -14,14 +14,13 @@ and count for as long as its process keeps the lock of `session_locks.py`.
 
 import contextlib
 import itertools
-import re
 import threading
 from collections import Counter
 from collections.abc import Iterator
 
 import msgspec
 
-from pando.backend.agents.fork_state import has_work, make_fork, open_fork
+from pando.backend.agents.fork_state import fork_names_for, has_work, make_fork, open_fork
 from pando.backend.model.ids import SnapshotId
 from pando.backend.model.limits import MAX_AGENT_NAME
 from pando.backend.model.refusal import Refusal
@@ -222,11 +221,9 @@ class Assignments:
         if self._table.bases_after(start):
             start = self._main.store.history.base_id
         others = {fork.fork for agent, fork in self._unused.items() if agent != name}
-        stem = re.sub(r"[^a-z0-9._-]+", "-", name.lower()).replace("pando", "p")[:32].strip("._-") or "agent"
-        choices = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
         own = self._agents[name].own
         if not own or self._holders(own):
-            own = next(each for each in choices if each not in others and self._main.is_free_name(each))
+            own = next(each for each in fork_names_for(name) if each not in others and self._main.is_free_name(each))
         known = self._unused.get(name)
         if not known or (known.fork, known.head) != (own, start):
             self._unused[name] = known = self._main.unstored_fork(own, start)

@@ -1,6 +1,8 @@
 """Opening a fork, and finding what work it holds."""
 
-from collections.abc import Callable
+import itertools
+import re
+from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 from pando.backend.jobs.service import Jobs
@@ -37,6 +39,16 @@ def make_fork(workspace: Workspace, name: str, head: SnapshotId | None = None) -
     """It starts from the newest base by default."""
     workspace.new_fork(name, head or workspace.store.history.base_id)
     return open_fork(workspace, name)
+
+
+def fork_stem(name: str) -> str:
+    """An agent's or a recipe's name, as a fork can be called."""
+    return re.sub(r"[^a-z0-9._-]+", "-", name.lower()).replace("pando", "p")[:32].strip("._-") or "agent"
+
+
+def fork_names_for(agent: str) -> Iterator[str]:
+    stem = fork_stem(agent)
+    return itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
 
 
 def open_reviews(fork: Workspace) -> list[Review]:

@@ -59,19 +59,15 @@ class Presence:
         if not (awaited := awaited_by(tool, arguments)):
             yield
             return
-        self._note_wait(name, awaited, begins=True)
+        with self._lock:
+            self._stats[name].waits.append(awaited)
+        self._announce(name, 0)
         try:
             yield
         finally:
-            self._note_wait(name, awaited, begins=False)
-
-    def _note_wait(self, name: str, awaited: str, *, begins: bool) -> None:
-        with self._lock:
-            if begins:
-                self._stats[name].waits.append(awaited)
-            else:
+            with self._lock:
                 self._stats[name].waits.remove(awaited)
-        self._announce(name, 0)
+            self._announce(name, 0)
 
     def _announce(self, name: str, change: int) -> None:
         fork = MAIN

@@ -4,13 +4,13 @@ Whatever is for an agent reaches it as a notice, so `say` only stores one and se
 """
 
 import itertools
-import re
 import string
 import threading
 import time
 from collections.abc import Iterator, Sequence
 
 from pando.backend.agents.assignments import Assignments
+from pando.backend.agents.fork_state import fork_names_for, fork_stem
 from pando.backend.agents.messages import Quote, send_message
 from pando.backend.agents.presence import Presence
 from pando.backend.agents.questions import QUESTION, close_question
@@ -198,14 +198,12 @@ class StartedAgents:
 
     def new_name(self, recipe: str) -> str:
         """With a letter, since a number marks the second window of a client that the person has started."""
-        names = (f"{_stem(recipe)}-{letters}" for letters in _letters())
+        names = (f"{fork_stem(recipe)}-{letters}" for letters in _letters())
         agents = self._workspace.store.agents
         return next(name for name in names if not agents.knows(name) and self._workspace.is_free_name(name))
 
     def new_fork(self, name: str) -> str:
-        stem = _stem(name)
-        names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
-        return next(filter(self._workspace.is_free_name, names))
+        return next(filter(self._workspace.is_free_name, fork_names_for(name)))
 
 
 def start_again(workspace: Workspace, request: PersonRequest) -> None:
@@ -215,10 +213,6 @@ def start_again(workspace: Workspace, request: PersonRequest) -> None:
             workspace.store.agents.send(request.asker, "restarted", _GO_ON)
         workspace.service(Roster).change(request.asker, automatic_turns=-1)
         workspace.service(StartedAgents).resume(request.asker)
-
-
-def _stem(name: str) -> str:
-    return re.sub(r"[^a-z0-9._-]+", "-", name.lower()).replace("pando", "p")[:32].strip("._-") or "agent"
 
 
 def _letters() -> Iterator[str]:
