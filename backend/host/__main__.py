@@ -42,6 +42,8 @@ def main() -> None:
         gc.freeze()
         gc.set_threshold(10_000)
         gc.enable()
+        # A thread that reads a long reply gives the interpreter up for each piece, and then waits this long for it.
+        sys.setswitchinterval(0.001)
         Host(locations, host_lock).run()
 
 

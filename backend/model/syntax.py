@@ -203,7 +203,9 @@ class Node:
         self.row = row
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Node) and self.row == other.row and self.id == other.id
+        return (
+            isinstance(other, Node) and self.row == other.row and (self.source is other.source or self.id == other.id)
+        )
 
     def __hash__(self) -> int:
         return self.source.table.ids.item(self.row)
@@ -250,7 +252,8 @@ class Node:
 
     @property
     def code(self) -> bytes:
-        return self.source.text[self.start : self.end]
+        table = self.source.table
+        return self.source.text[table.starts.item(self.row) : table.ends.item(self.row)]
 
     @property
     def text(self) -> str:
@@ -275,7 +278,7 @@ class Node:
     def owner(self) -> Node:
         """The parent, looking through a list. The root owns itself."""
         table = self.source.table
-        row = max(table.parents.item(self.row), 0)
+        row = self.row and table.parents.item(self.row)
         if row and VOCABULARY.names[table.kinds.item(row)] == LIST:
             row = table.parents.item(row)
         return Node(self.source, row)

@@ -37,7 +37,7 @@ from pando.backend.languages.typescript.syntax.names import (
     spellings,
     tokens_spelling,
 )
-from pando.backend.languages.typescript.syntax.raw_tree import RawTree
+from pando.backend.languages.typescript.syntax.raw_tree import Encoded, RawTree
 from pando.backend.model.facts import Declaration, Diagnostic, Facts, Symbol
 from pando.backend.model.ids import DocumentId
 from pando.backend.model.manifest import Entry
@@ -92,8 +92,8 @@ class TypeScript(Language):
                 }
                 for each in texts
             ]
-            replies = process.batch(("createSourceFile", request) for request in requests)
-            trees = [RawTree(reply["data"], each.text) for reply, each in zip(replies, texts, strict=True)]
+            replies = process.batch((("createSourceFile", request) for request in requests), Encoded)
+            trees = [RawTree(reply.data, each.text) for reply, each in zip(replies, texts, strict=True)]
             process.batch(("releaseSourceFile", {"lease": tree.lease}) for tree in trees)
             return trees
 

@@ -18,6 +18,8 @@ from pando.backend.workspace.view import View
 # Calls tend to come in runs, so the indexer holds back a little after each; but it is never shut out for long.
 _QUIET_SECONDS = 0.15
 _LONGEST_PAUSE_SECONDS = 3.0
+# The work is by turns the compiler's and ours, so it takes several to keep both busy.
+_WORKERS = 3
 
 
 class Indexer:
@@ -61,16 +63,15 @@ class Indexer:
         """Parse and index all of the head. It stops early if the head moves."""
         view = self._head()
         languages = view.workspace.languages
-        # Indexing is by turns the compiler's work and ours, so two workers keep both busy.
-        stages: tuple[tuple[Stage, list[Entry], int], ...] = (
-            ("parse", view.unparsed(), 1),
-            ("index", [each for each in view.unindexed() if languages[each.language or ""].is_indexed_ahead], 2),
-        )
-        for stage, waiting, workers in stages:
+        stages: dict[Stage, list[Entry]] = {
+            "parse": view.unparsed(),
+            "index": [each for each in view.unindexed() if languages[each.language or ""].is_indexed_ahead],
+        }
+        for stage, waiting in stages.items():
             batches, done = list(in_batches(waiting)), 0
             if batches:
                 self._report(Progress(stage, done, len(waiting)))
-            with ThreadPoolExecutor(workers, "indexer") as pool:
+            with ThreadPoolExecutor(_WORKERS, "indexer") as pool:
                 for count in pool.map(partial(self._work_on, view, stage), batches):
                     if not count:
                         return

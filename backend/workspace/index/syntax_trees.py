@@ -53,7 +53,7 @@ class Trees:
         self._held = weakref.WeakValueDictionary[tuple[VersionId, str], Source]()
         self._declared: Cache[VersionId, DeclaredNames] = Cache(_CACHED_DECLARATIONS)
         self._parsed: set[VersionId] = set()
-        self._parsing = threading.Lock()
+        self._numbering = threading.Lock()
 
     def is_parsed(self, entry: Entry) -> bool:
         if entry.version_id not in self._parsed and self._store.documents.root_node_id(entry.version_id):
@@ -95,8 +95,7 @@ class Trees:
                     by_language[entry.language].append(entry)
         for language, unparsed in by_language.items():
             for batch in in_batches(unparsed):
-                with self._parsing:
-                    self._parse([entry for entry in batch if not self.is_parsed(entry)], language)
+                self._parse([entry for entry in batch if not self.is_parsed(entry)], language)
 
     def pack(self, entry: Entry, source: Source, respelled: Ids | None = None) -> PackedTree:
         """A version that differs from a stored one only in `respelled` tokens declares few names that are new."""
@@ -131,9 +130,8 @@ class Trees:
             line.append(origin)
         for newer, older in reversed(list(itertools.pairwise(line))):
             source = self.source(older)
-            with self._parsing:
-                if newer.language and not self.is_parsed(newer):
-                    self._parse([newer], newer.language, [source])
+            if newer.language and not self.is_parsed(newer):
+                self._parse([newer], newer.language, [source])
 
     def _numbered(self, source: Source, origins: Sequence[Source]) -> Source:
         ids = matched_ids(origins, [source], lambda each: self._languages[each.language].declarations(each))[0]
@@ -143,14 +141,18 @@ class Trees:
     def _parse(self, entries: list[Entry], language: str, origins: Sequence[Source] = ()) -> None:
         documents = self._store.documents
         texts = [Unparsed(entry.path, language, documents.content(entry.version_id)) for entry in entries]
-        sources = [
-            self._numbered(Source(entry.document_id, entry.path, language, text.text, table), origins)
-            for entry, text, table in zip(entries, texts, self._languages[language].parse(texts), strict=True)
-        ]
-        packed = [self.pack(entry, source) for entry, source in zip(entries, sources, strict=True)]
-        with self._store.database.transaction():
-            for entry, source, tree in zip(entries, sources, packed, strict=True):
-                documents.add_tree(entry.version_id, entry.document_id, tree)
-                documents.add_nodes(entry.document_id, source.table.ids)
-        for entry, source in zip(entries, sources, strict=True):
-            self.remember(entry, source)
+        tables = self._languages[language].parse(texts)
+        with self._numbering:
+            # Another thread may have been quicker, and a version gets its IDs only once.
+            sources = {
+                entry: self._numbered(Source(entry.document_id, entry.path, language, text.text, table), origins)
+                for entry, text, table in zip(entries, texts, tables, strict=True)
+                if not self.is_parsed(entry)
+            }
+            packed = {entry: self.pack(entry, source) for entry, source in sources.items()}
+            with self._store.database.transaction():
+                for entry, source in sources.items():
+                    documents.add_tree(entry.version_id, entry.document_id, packed[entry])
+                    documents.add_nodes(entry.document_id, source.table.ids)
+            for entry, source in sources.items():
+                self.remember(entry, source)

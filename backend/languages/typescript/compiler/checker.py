@@ -16,6 +16,8 @@ from pando.backend.languages.typescript.compiler.snapshot import CompilerSnapsho
 from pando.backend.languages.typescript.components.generated_code import GeneratedCode
 from pando.backend.languages.typescript.syntax.handles import NOWHERE, CommentName, Handles, is_respelling
 from pando.backend.languages.typescript.syntax.padding import stored_raw_tree
+from pando.backend.languages.typescript.syntax.raw_tree import Encoded
+from pando.backend.languages.typescript.syntax.repeated_names import firsts
 from pando.backend.model.refusal import Json
 from pando.backend.model.syntax import Node, Source
 
@@ -149,12 +151,16 @@ class Checker:
     def handles(self, source: Source, path: str | None = None) -> Handles | GeneratedCode:
         path = path or self.path_of(source)
         if path not in self._handles and is_component(source):
-            self._handles[path] = GeneratedCode(self.call("getSourceFile", file=path)["data"], source)
+            self._handles[path] = GeneratedCode(self.encoded(path), source)
         elif path not in self._handles:
             self._handles[path] = self._respelled(source, path) or Handles(
-                stored_raw_tree(self.call("getSourceFile", file=path)["data"], source), source
+                stored_raw_tree(self.encoded(path), source), source
             )
         return self._handles[path]
+
+    def encoded(self, path: str) -> bytes:
+        found: Encoded = self.call("getSourceFile", Encoded, file=path)
+        return found.data
 
     def generated_code(self, component: Source) -> GeneratedCode:
         return cast(GeneratedCode, self.handles(component))
@@ -235,7 +241,10 @@ class Checker:
     def meanings_of_names(self, nodes: Sequence[Node]) -> list[Meaning | None]:
         if nodes and is_component(source := nodes[0].source):
             return self.meanings_at(self.generated_code(source).locations_of_names(nodes))
-        return self.meanings_at(self.locations(nodes))
+        positions = firsts(nodes)
+        asked = list(dict.fromkeys(positions))
+        found = dict(zip(asked, self.meanings_at(self.locations([nodes[each] for each in asked])), strict=True))
+        return [found[position] for position in positions]
 
     def names_in_comments(
         self, source: Source, names: Collection[str] | None = None

@@ -9,7 +9,6 @@ name, such as `.value`, stands for that name wherever its type is wanted.
 The generated code also declares some of the script's names again, as Svelte does `$store`. Those are *stand-ins*.
 """
 
-import base64
 import bisect
 import struct
 from collections import defaultdict
@@ -60,9 +59,9 @@ class Span:
 class GeneratedCode:
     """It answers for a component as `Handles` does for a module. `silent` are the stretches that no error counts in."""
 
-    def __init__(self, encoded: str, component: Source) -> None:
+    def __init__(self, encoded: bytes, component: Source) -> None:
         self._encoded, self._component = encoded, component
-        self.text = _text_in(base64.b64decode(encoded))
+        self.text = _text_in(encoded)
         _, has_spans, written = self.text.rpartition(_SPANS)
         found = msgspec.json.decode(written, type=_Spans) if has_spans else _Spans()
         padded = Padded.of(component)

@@ -115,7 +115,7 @@ class Signatures:
             return ""
         row, _, _, path = handle.split(".", 3)
         if path not in self._trees:
-            self._trees[path] = RawTree(self._checker.call("getSourceFile", file=path)["data"], b"")
+            self._trees[path] = RawTree(self._checker.encoded(path), b"")
         tree = self._trees[path]
         kinds = tree.kinds[tree.parents[tree.parents] == int(row)]
         return "".join(f"{word.lower()} " for word in _MODIFIERS if KIND[f"{word}Keyword"] in kinds)

@@ -9,7 +9,7 @@ from pando.backend.languages.typescript.modules.top_level import IMPORT_BINDINGS
 from pando.backend.languages.typescript.semantics.occurrences import Occurrence, resolve
 from pando.backend.languages.typescript.syntax.declarations import constructors_of, declarations, has_modifier
 from pando.backend.languages.typescript.syntax.names import IDENTIFIERS, STRINGS
-from pando.backend.languages.typescript.syntax.type_parameters import plain_type_parameters
+from pando.backend.languages.typescript.syntax.plain_parameters import lone_parameters, plain_type_parameters
 from pando.backend.languages.typescript.syntax.uses import WRAPPERS
 from pando.backend.model.facts import RELATIONSHIP_CODE, Declaration, FactRow, Facts
 from pando.backend.model.syntax import Node, Source
@@ -52,14 +52,16 @@ class _Collector:
         self._manifest = session.program.manifest
         self._source = source
         self._symbols: dict[Meaning, list[int]] = {}
+        self._related: dict[Meaning, tuple[list[int], int]] = {}
         self.rows: dict[FactRow, int] = {}
         self.merged: set[tuple[int, int]] = set()
         self._named = source.table.of_kind(*IDENTIFIERS, *STRINGS) & (source.table.ends > source.table.starts)
-        self._declared = self._settle_type_parameters(declarations(source))
+        self._declared = self._settle_parameters(declarations(source))
 
-    def _settle_type_parameters(self, declared: list[Declaration]) -> list[Declaration]:
+    def _settle_parameters(self, declared: list[Declaration]) -> list[Declaration]:
         """Add what needs no checker, take its tokens out of those to ask about, and return the other declarations."""
         plain, others = plain_type_parameters(self._source, declared), []
+        plain |= {node: [] for node in lone_parameters(self._source, declared)}
         for each in declared:
             if each.name_node is None or (uses := plain.get(each.node)) is None:
                 others.append(each)
@@ -82,8 +84,15 @@ class _Collector:
         checker.targets([*(meaning for _, meaning in pairs), *(occurrence.meaning for occurrence in occurrences)])
 
         declaring = self._declarations(occurrences)
+        # Half of all names are in types, where none declares, calls or is tied.
+        table = source.table
+        types = table.of_kind("TypeReference") & ~table.of_kind("HeritageClause")[table.parents[table.parents]]
+        in_types = (types | table.of_kind("QualifiedName") & types[table.parents])[table.parents].tolist()
         for occurrence in occurrences:
-            self._occurrence(occurrence, occurrence.token in declaring)
+            if in_types[row := occurrence.token.row]:
+                self._relate("reference", occurrence.token, occurrence.meaning)
+            else:
+                self._occurrence(occurrence, row in declaring)
         for name, meaning in in_comments:
             token = source.token_at(name.start)
             # After the last token there is only the end of the file.
@@ -98,14 +107,16 @@ class _Collector:
     def _relate(self, kind: str, node: Node, meaning: Meaning | None, comment_line: int = 0) -> None:
         if meaning is None:
             return
-        targets, via = self._ids(meaning), 0
-        if meaning.is_alias:
-            target = self._checker.targets([meaning])[0]
-            # An alias of something outside the project is the last symbol that has an ID.
-            if target and self._ids(target):
-                targets, via = self._ids(target), targets[0] if targets else 0
+        if meaning not in self._related:
+            self._related[meaning] = self._followed(meaning)
+        targets, via = self._related[meaning]
         for target_id in targets:
             self._add(kind, node, target_id, via, comment_line)
+
+    def _followed(self, meaning: Meaning) -> tuple[list[int], int]:
+        """The IDs at the end of an alias, and its own. One of something outside the project is its own end."""
+        own, target = self._ids(meaning), self._checker.targets([meaning])[0] if meaning.is_alias else None
+        return (self._ids(target), own[0] if own else 0) if target and self._ids(target) else (own, 0)
 
     def _ids(self, meaning: Meaning) -> list[int]:
         """One ID, none for a symbol outside the project, or several for a property of a union or intersection."""
@@ -118,9 +129,9 @@ class _Collector:
             self._symbols[meaning] = sorted(ids)
         return self._symbols[meaning]
 
-    def _declarations(self, occurrences: list[Occurrence]) -> set[Node]:
-        """Add the declarations, and return the tokens that give them their names."""
-        found = self._declared
+    def _declarations(self, occurrences: list[Occurrence]) -> set[int]:
+        """Add the declarations, and return the rows of the tokens that give them their names."""
+        found, document_id = self._declared, self._source.document_id
         names = set()
         # These kinds are most of all declarations, and what their names stand for is known already.
         meanings = {
@@ -134,11 +145,11 @@ class _Collector:
         for declaration in found:
             node = declaration.node
             meaning = meanings[node]
-            if meaning is None or node not in meaning.declarations:
+            if meaning is None or node.id not in meaning.keys:
                 continue
-            symbol_id = self._manifest.symbol_id(other.id for other in meaning.declarations)
+            symbol_id = self._manifest.symbol_id([other.id for other in meaning.declarations])
             self._add("declaration", node, symbol_id)
-            self.merged |= {(symbol_id, o.id) for o in meaning.declarations if not self._source.root.contains(o)}
+            self.merged |= {(symbol_id, o.id) for o in meaning.declarations if o.source.document_id != document_id}
             if meaning.is_alias:
                 self._relate("alias", node, meaning)
             if node.kind in IMPORT_BINDINGS or (
@@ -148,7 +159,7 @@ class _Collector:
             if node.kind in _EXPORTS or _is_exported(node):
                 self._relate("export", node, meaning)
             if declaration.name_node:
-                names.add(declaration.name_node)
+                names.add(declaration.name_node.row)
         return names
 
     def _occurrence(self, occurrence: Occurrence, declares: bool) -> None:

@@ -106,9 +106,10 @@ def _skip_trivia(text: bytes, kinds: Ids, positions: Ids, ends: Ids) -> Ids:
 
 
 def _scan_gaps(text: bytes, positions: Ids, ends: Ids) -> tuple[Ids, Ids, Ids]:
-    steps = np.bincount(positions, minlength=len(text) + 1)
-    steps -= np.bincount(np.maximum(ends, positions), minlength=len(text) + 1)
-    covered = np.cumsum(steps)[:-1] > 0
+    # The leaves are in order, so the text is by turns a gap and a leaf.
+    borders = np.maximum.accumulate(np.minimum(np.stack((positions, ends), 1).ravel(), len(text)))
+    lengths = np.diff(borders, prepend=0, append=len(text))
+    covered = np.repeat(np.arange(len(lengths)) % 2 == 1, lengths)
     blanked = np.where(covered, np.uint8(32), np.frombuffer(text, np.uint8)).tobytes()
     # Each match begins where the last ended, so the pieces are by turns nothing, trivia and a token.
     pieces = _GAP_TOKEN.split(blanked)

@@ -4,7 +4,7 @@ import re
 
 from pando.backend.languages.typescript.syntax.names import IDENTIFIERS, STRINGS, spelling
 from pando.backend.model.facts import Declaration
-from pando.backend.model.syntax import Node, Source
+from pando.backend.model.syntax import VOCABULARY, Mask, Node, Source
 
 _KINDS = {
     "function": ("FunctionDeclaration", "FunctionExpression", "Snippet"),
@@ -43,7 +43,22 @@ def declarations(source: Source) -> list[Declaration]:
     chosen = source.table.of_kind(*kinds)
     for node in source.root.descendants("BinaryExpression") if source.language == "svelte" else ():
         chosen[node.row] = is_reactive_declaration(node)
-    return [found for node in source.nodes(chosen) if (found := declaration_at(node))]
+    names = _plain_names(source, chosen)
+    found = (
+        Declaration(node, spelling(name), SYMBOL_KINDS[node.kind], name)
+        if (name := names.get(node.row))
+        else declaration_at(node)
+        for node in source.nodes(chosen)
+    )
+    return list(filter(None, found))
+
+
+def _plain_names(source: Source, chosen: Mask) -> dict[int, Node]:
+    """By its row, the name of each declaration that is simply named by an identifier. Nearly all are."""
+    table = source.table
+    holds = (chosen & ~table.of_kind("BindingElement"))[table.parents]
+    named = holds & table.of_kind("Identifier") & VOCABULARY.among(table.fields, ["name"]) & (table.ends > table.starts)
+    return dict(zip(table.parents[named].tolist(), source.nodes(named), strict=True))
 
 
 def declaration_at(node: Node) -> Declaration | None:

@@ -26,6 +26,8 @@ def _unescape(match: re.Match[str]) -> str:
 def spelling(token: Node) -> str:
     """The name that an identifier or a literal stands for, without quotes or escapes."""
     text = token.text
+    if text.isidentifier():
+        return text
     if token.kind in STRINGS:
         text = text[1:-1]
     if "-" in text and token.kind == MARKUP_NAME and _is_folded(token):

@@ -17,7 +17,7 @@ class Padded(Padding):
         return np.isin(ends, self.starts + len(self.placeholder) - 1)
 
 
-def stored_raw_tree(encoded: str, source: Source) -> RawTree:
+def stored_raw_tree(encoded: bytes, source: Source) -> RawTree:
     """The compiler's table of a source at the stored offsets, with one row for each placeholder."""
     if not source.missing:
         return RawTree(encoded, source.text)

@@ -1,9 +1,9 @@
 """The compiler's own table of a file's nodes, with byte offsets and with what is not in the source told apart."""
 
-import base64
 import struct
 from functools import cached_property
 
+import msgspec
 import numpy as np
 
 from pando.backend.languages.typescript.syntax.grammar import FIELDS, KIND, KIND_NAMES, LIST_KIND, MOST_FIELDS
@@ -39,22 +39,33 @@ def inherited(flags: Mask, parents: Ids) -> Mask:
     return flags
 
 
+class Encoded(msgspec.Struct):
+    """A file's table as the compiler sends it."""
+
+    data: bytes
+
+
+def _in_bytes(offsets: Ids, text: bytes) -> Ids:
+    """As `byte_offsets` would give them, without a number for every character."""
+    data = np.frombuffer(text, np.uint8)
+    leads = np.flatnonzero(data >= 0xC0)
+    # A character of two bytes has one more than its units, and one of three or four has two more.
+    surplus = np.append(0, np.cumsum(1 + (data[leads] >= 0xE0)))
+    found: Ids = np.clip(offsets + surplus[np.searchsorted(leads - surplus[:-1], offsets)], 0, len(text))
+    return found
+
+
 class RawTree:
     """Row 0 is nothing and row 1 the file. `positions` include leading trivia."""
 
-    def __init__(self, encoded: str, text: bytes) -> None:
-        data = base64.b64decode(encoded)
+    def __init__(self, data: bytes, text: bytes) -> None:
         offset, self.file_id, self.lease = struct.unpack_from("<IQQ", data, 40)
         rows = np.frombuffer(data, "<i4", offset=offset).reshape(-1, 7).astype(np.int64)
         self.kinds: Ids = np.where(rows[:, 0] < 0, LIST_KIND, rows[:, 0])
         self.parents: Ids = rows[:, 4]
         self._masks = rows[:, 5] & 0xFF
         self._flags = rows[:, 6]
-        if text.isascii():
-            spans = np.clip(rows[:, 1:3], 0, len(text))
-        else:
-            offsets = byte_offsets(text)
-            spans = offsets[np.clip(rows[:, 1:3], 0, len(offsets) - 1)]
+        spans = _in_bytes(rows[:, 1:3], text)
         self.positions: Ids = spans[:, 0]
         self.ends: Ids = spans[:, 1]
         # The rows that stand for missing children.

@@ -1,11 +1,12 @@
-"""The type parameters that the syntax alone resolves. In generic code they are a third of all names."""
+"""The parameters and type parameters that the syntax alone resolves. In generic code they are half of all names."""
 
 import bisect
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 
+from pando.backend.languages.typescript.syntax.declarations import outside_patterns
 from pando.backend.languages.typescript.syntax.names import spelling
 from pando.backend.model.facts import Declaration
 from pando.backend.model.syntax import Node, Source
@@ -43,6 +44,31 @@ def plain_type_parameters(source: Source, declared: Sequence[Declaration]) -> di
             stack.pop()
         if stack:
             found[stack[-1][1]].append(token)
+    return found
+
+
+def lone_parameters(source: Source, declared: Sequence[Declaration]) -> list[Node]:
+    """Those that make a symbol of their own: no property, and nothing that a `var` or a twin declares again."""
+    if source.language != "ts":
+        return []
+    table = source.table
+    rows: defaultdict[str, list[int]] = defaultdict(list)
+    lists = Counter[tuple[int, str]]()
+    parameters = []
+    for each in declared:
+        if each.kind == "parameter":
+            lists[table.parents.item(outside_patterns(each.node).row), each.name] += 1
+            parameters.append(each)
+        elif each.kind not in _UNSCOPED:
+            rows[each.name].append(each.node.row)
+    found = []
+    for each in parameters:
+        row = each.node.row
+        holder = table.parents.item(first := table.parents.item(row))
+        is_plain = each.name_node and each.name_node.row == row + 1 and each.name != "this"
+        has_rival = _has_between(rows[each.name], holder + 1, holder + table.sizes.item(holder))
+        if is_plain and lists[first, each.name] == 1 and not has_rival and Node(source, holder).kind in _HOLDERS:
+            found.append(each.node)
     return found
 
 

@@ -1,8 +1,8 @@
-"""Type parameters that are resolved from the syntax, against what the compiler says of them."""
+"""Parameters and type parameters that are resolved from the syntax, against what the compiler says of them."""
 
 from pando.backend.languages.typescript.semantics import facts
 from pando.backend.languages.typescript.syntax.declarations import declarations
-from pando.backend.languages.typescript.syntax.type_parameters import plain_type_parameters
+from pando.backend.languages.typescript.syntax.plain_parameters import lone_parameters, plain_type_parameters
 
 PLAIN = """
 type T = "outer";
@@ -29,6 +29,8 @@ export function listed<T>(given: T) { enum Each { T, Other = null! as T } }
 export type Inferred<T> = T extends (infer T)[] ? T : T;
 export type Mapped<T> = { [T in keyof T]: T };
 export class Marked { method<T>(@mark<T>() given: T) {} }
+export function again(twin: 1, twin: 2, redeclared: 3, { within }: any, within: 4, this: 5) { var redeclared; }
+export class Keeper { constructor(readonly kept: 1, passing: 2) {} [key: string]: unknown }
 export interface Open<T> { first: T }
 export interface Open<T> { second: T }
 """
@@ -45,6 +47,8 @@ def test_they_give_the_facts_that_the_compiler_gives(project, monkeypatch):
     uses = plain_type_parameters(plain, declarations(plain))
     assert [len(uses[each]) for each in sorted(uses, key=lambda node: node.row)] == [4, 2, 1, 1, 1, 1, 6, 2, 1]
     assert [each.text for each in plain_type_parameters(doubtful, declarations(doubtful))] == ["V"]
+    assert {each.children[0].text for each in lone_parameters(doubtful, declarations(doubtful))} == {"given"}
     from_syntax = all_facts()
+    monkeypatch.setattr(facts, "lone_parameters", lambda *_: [])
     monkeypatch.setattr(facts, "plain_type_parameters", lambda *_: {})
     assert from_syntax == all_facts()
