@@ -18,7 +18,7 @@ from pando.backend.model.manifest import Delta, Entry, EntryKind
 from pando.backend.model.refusal import EditWarning, Json, Refusal
 from pando.backend.model.snapshots import SemanticStatus
 from pando.backend.model.splices import Rewrite, Splice
-from pando.backend.model.syntax import Ids, Node, Source, SyntaxTable
+from pando.backend.model.syntax import Ids, Source, SyntaxTable
 from pando.backend.workspace.view import View
 
 
@@ -79,8 +79,7 @@ class Candidate:
         self.named_by_line: set[DocumentId] = set()
         # True while every step has only respelled, which leaves a checked program's facts as they were.
         self.only_respelled = True
-        # If they are known: the documents besides its own that can tell it from its base, given that no name changes
-        # its meaning.
+        # If they are known: the documents that can tell it from its base, given that no name changes its meaning.
         self.witnesses: frozenset[DocumentId] | None = frozenset()
 
     @property
@@ -139,7 +138,7 @@ class Candidate:
         self.write(written)
         self.only_respelled = respelled
         if witnesses is not None and rewrite.witnesses is not None:
-            self.witnesses = witnesses | rewrite.witnesses
+            self.witnesses = witnesses | rewrite.witnesses | (rewrite.splices.keys() - rewrite.bystanders)
         if rewrite.paths:
             self.write({replace(self.view.entry(key), path=path): None for key, path in rewrite.paths.items()})
         self.moved |= rewrite.moved
@@ -194,8 +193,10 @@ class Candidate:
         return self.with_ids(table, carried_ids(spliced, table, rewrite))
 
     def _watch_respelled(self, spliced: Spliced, source: Source) -> None:
-        tokens: list[Node] = [token for token, _, _ in spliced.respelled]
-        tokens += [source.token_at(start) for _, start, _ in spliced.respelled]
+        distinct = {
+            (old.code, old.field, source.text[start:end]): (old, start) for old, start, end in spliced.respelled
+        }
+        tokens = [token for old, start in distinct.values() for token in (old, source.token_at(start))]
         self.watched |= self.view.language(source).names_among(tokens)
 
 

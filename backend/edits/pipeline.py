@@ -149,8 +149,7 @@ def check_candidate(
     """Check a candidate, unless it is unchecked, and say how far its change reaches."""
     node_changes = node_changes or NodeChanges.between(candidate.base, candidate.view)
     if candidate.checked and candidate.witnesses is not None:
-        own = frozenset(source.document_id for source in node_changes.new)
-        reach = Reach(own | candidate.witnesses, own)
+        reach = Reach(candidate.witnesses, frozenset(source.document_id for source in node_changes.new))
     else:
         reach = reach_of(node_changes)
     if candidate.checked:

@@ -17,6 +17,8 @@ MAX_PROJECT_ENTRIES = 200_000
 MAX_PROJECT_BYTES = 2048 * MIB
 MAX_FILE_BYTES = 256 * MIB
 MAX_SOURCE_BYTES = 12 * MIB
+# A larger source is parsed and indexed only when it is needed: that takes a few hundred times its size in memory.
+MAX_INDEXED_AHEAD_BYTES = 2 * MIB
 MAX_NESTING = 1000
 # Brackets, operators and separators. A line with more is minified code of about a third of a megabyte.
 MAX_LINE_MARKS = 100_000

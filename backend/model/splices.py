@@ -73,8 +73,8 @@ class Rewrite:
 
     `same_shape` promises that only comments and plain identifiers change, so that spans shift without a parse.
     `witnesses` promises that it only respells, and that if every name keeps its meaning, no document can tell but
-    these and its own. `contents` are the new texts of files without a tree that follow the change, and
-    `paths` the new ones of documents that do.
+    these, and those of its own that are not `bystanders`. `contents` are the new texts of files without a tree that
+    follow the change, and `paths` the new ones of documents that do.
     """
 
     splices: Mapping[DocumentId, Sequence[Splice]] = field(default_factory=dict)
@@ -83,6 +83,7 @@ class Rewrite:
     reshaped: frozenset[NodeId] = frozenset()
     same_shape: bool = False
     witnesses: frozenset[DocumentId] | None = None
+    bystanders: frozenset[DocumentId] = frozenset()
     warnings: tuple[EditWarning, ...] = ()
     contents: Mapping[DocumentId, bytes] = field(default_factory=dict)
     paths: Mapping[DocumentId, str] = field(default_factory=dict)

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from pando.backend.model.events import Events
+from pando.backend.model.limits import MAX_INDEXED_AHEAD_BYTES
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.events import Event, HeadMoved, Progress, Stage
@@ -67,7 +68,8 @@ class Indexer:
             "parse": view.unparsed(),
             "index": [each for each in view.unindexed() if languages[each.language or ""].is_indexed_ahead],
         }
-        for stage, waiting in stages.items():
+        for stage, entries in stages.items():
+            waiting = [entry for entry in entries if entry.size <= MAX_INDEXED_AHEAD_BYTES]
             batches, done = list(in_batches(waiting)), 0
             if batches:
                 self._report(Progress(stage, done, len(waiting)))

@@ -8,6 +8,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from pando.backend.languages.interface import Unparsed
 from pando.backend.languages.registry import Languages
 from pando.backend.model.cache import Cache
@@ -101,10 +103,11 @@ class Trees:
         """A version that differs from a stored one only in `respelled` tokens declares few names that are new."""
         if respelled is None:
             return PackedTree.of(source.table, self._list_declarations(entry, source))
-        changed = source.nodes(among(source.table.ids, respelled))
-        around = {each for token in changed for each in (token, *token.ancestors()) if each.row}
-        found = map(self._languages[source.language].declaration_at, around)
-        return PackedTree.of(source.table, DeclaredNames.of(list(filter(None, found))))
+        table = source.table
+        passed, rows = np.append(0, np.cumsum(among(table.ids, respelled))), np.arange(len(table))
+        around = (passed[rows + table.sizes] > passed[rows]) & (rows > 0)
+        found = map(self._languages[source.language].declaration_at, source.nodes(around))
+        return PackedTree.of(table, DeclaredNames.of(list(filter(None, found))))
 
     def defer(self, entry: Entry, origin: Entry) -> None:
         """Have a version that could not be parsed take over an earlier one's node IDs once it is."""

@@ -103,6 +103,9 @@ class Checker:
         self._sources: dict[str, Source | None] = {}
         self._earlier: dict[str, tuple[Handles, Program]] = {}
         self._meanings: dict[tuple[object, ...], Meaning] = {}
+        self._named: dict[str, Meaning | None] = {}
+        self._modules: dict[str, Meaning | None] = {}
+        self._alias_sources: dict[Meaning, Meaning | None] = {}
         self._targets: dict[Meaning, Meaning | None] = {}
         self._declared: dict[int, Meaning | None] = {}
         self._constituents: dict[int, list[CompilerType]] = {}
@@ -201,6 +204,8 @@ class Checker:
         return self._understood([symbol])[0]
 
     def _understood(self, symbols: Sequence[CompilerSymbol | None]) -> list[Meaning | None]:
+        if not symbols:
+            return []
         known = self._meanings
         keys = [(each.declarations, each.flags, each.name) if each and each.declarations else () for each in symbols]
         new = {key: each for key, each in zip(keys, symbols, strict=True) if each and key and key not in known}
@@ -234,9 +239,12 @@ class Checker:
         return Meaning(symbol, tuple(dict.fromkeys(nodes)), tuple(outside), keys)
 
     def meanings_at(self, locations: Sequence[str]) -> list[Meaning | None]:
-        parts = (locations[start : start + _NAMES_PER_CALL] for start in range(0, len(locations), _NAMES_PER_CALL))
-        replies = (self.call("getSymbolsAtLocations", _SYMBOLS, locations=part) for part in parts)
-        return [meaning for symbols in replies for meaning in self._understood(symbols)]
+        unknown = [location for location in locations if location not in self._named]
+        for start in range(0, len(unknown), _NAMES_PER_CALL):
+            part = unknown[start : start + _NAMES_PER_CALL]
+            symbols = self.call("getSymbolsAtLocations", _SYMBOLS, locations=part)
+            self._named.update(zip(part, self._understood(symbols), strict=True))
+        return [self._named[location] for location in locations]
 
     def meanings_of_names(self, nodes: Sequence[Node]) -> list[Meaning | None]:
         if nodes and is_component(source := nodes[0].source):
@@ -280,13 +288,18 @@ class Checker:
         self._targets.update(zip(unknown, found, strict=True))
         return [self._targets[meaning] if meaning and meaning.is_alias else meaning for meaning in meanings]
 
-    def alias_sources(self, aliases: Iterable[Meaning]) -> list[Meaning | None]:
+    def alias_sources(self, aliases: Sequence[Meaning]) -> list[Meaning | None]:
         """Each alias followed one step."""
-        return self.meanings("getImmediateAliasedSymbol", ({"symbol": alias.symbol.reference} for alias in aliases))
+        unknown = [alias for alias in aliases if alias not in self._alias_sources]
+        found = self.meanings("getImmediateAliasedSymbol", ({"symbol": alias.symbol.reference} for alias in unknown))
+        self._alias_sources.update(zip(unknown, found, strict=True))
+        return [self._alias_sources[alias] for alias in aliases]
 
     def module_of(self, source: Source) -> Meaning | None:
         """None for a script."""
-        return self.meanings("getSymbolOfSourceFile", [{"file": self.path_of(source)}])[0]
+        if (path := self.path_of(source)) not in self._modules:
+            self._modules[path] = self.meanings("getSymbolOfSourceFile", [{"file": path}])[0]
+        return self._modules[path]
 
     def export_of(self, module: Meaning | None, name: str) -> Meaning | None:
         asked = [{"symbol": module.symbol.reference, "name": name}] if module else []

@@ -72,7 +72,10 @@ def _reads_by_itself(linked: LinkedSymbols, value: Node) -> Iterator[Node]:
 
 def _reads_by_others(linked: LinkedSymbols, declaration: Node, value: Node) -> Iterator[Node]:
     session = linked.session
-    uses = [wrapped(qualified(each.token)) for each in linked.occurrences if linked.touches(each)]
+    tokens = (each.token for each in linked.occurrences if linked.touches(each))
+    # A call tells nothing of the name, and most uses are calls.
+    others = (each for each in tokens if each.field != "expression" or each.owner.kind != "CallExpression")
+    uses = [wrapped(qualified(token)) for token in others]
     is_class = value.kind in CLASSES or any(each.owner.kind == "NewExpression" and is_invoked(each) for each in uses)
     yield from (use.owner for use in uses if key_read_from(use) == "name" and _is_standard(linked, use.owner))
     passing = {use.source for use in uses if _is_passed(use)}

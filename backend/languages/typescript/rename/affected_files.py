@@ -1,7 +1,8 @@
 """Which other files can tell that a value was renamed, given that every name still stands for what it did.
 
 The name of a variable or function enters a type only as a member of its module. So it is enough to follow the modules
-that offer it, and to find the files that do more with one than to pick a member by name.
+that offer it, and to find the files that do more with one than to pick a member by name. A file that only
+imports and uses it, and does not spell the new name, is the same program as before, and needs no check of its types.
 """
 
 from collections import defaultdict
@@ -25,13 +26,24 @@ from pando.backend.model.syntax import Node, Source
 _VALUES = ("variable", "function", "parameter", "alias")
 _IMPORTS = ("ImportSpecifier", "ImportClause", "NamespaceImport")
 _PICKERS = {("PropertyAccessExpression", "expression"): "name", ("QualifiedName", "left"): "right"}
+# The compiler has rules about these by name, and about those that begin with an underscore.
+_SPECIAL_NAMES = frozenset(
+    (
+        *("arguments", "eval", "undefined", "globalThis", "require", "exports", "module", "NaN", "Infinity"),
+        *("Object", "Promise", "Reflect", "Symbol", "WeakMap", "WeakSet"),
+    )
+)
 
 
 @dataclass(frozen=True)
 class Exposure:
-    """`witnesses` are the documents that can tell. `in_types` says whether one of them holds a module with the name."""
+    """`witnesses` are the documents that can tell. `in_types` says whether one of them holds a module with the name.
+
+    `bystanders` spell it, and cannot tell for that reason.
+    """
 
     witnesses: frozenset[DocumentId] = frozenset()
+    bystanders: frozenset[DocumentId] = frozenset()
     in_types: bool = False
 
 
@@ -50,7 +62,26 @@ def exposure_of(linked: LinkedSymbols, new_name: str) -> Exposure | None:
             return None
         if scope.row == 0 and is_exported(linked, node):
             offering.add(node.source.document_id)
-    return _Trail(linked, offering).follow([linked.name, new_name]) if offering else Exposure()
+    if not offering:
+        return Exposure()
+    return _Trail(linked, offering).follow([linked.name, new_name], _bystanders(linked, new_name))
+
+
+def _bystanders(linked: LinkedSymbols, new_name: str) -> frozenset[DocumentId]:
+    """The files that spell the old name only to import and to use it, and do not spell the new one."""
+    if any(name in _SPECIAL_NAMES or name.startswith("_") for name in (linked.name, new_name)):
+        return frozenset()
+    others = {node.source for node in linked.declarations if node.kind not in _IMPORTS}
+    for each in linked.occurrences:
+        token = each.token
+        is_shorthand = each.split and token.owner.kind != "ImportSpecifier"
+        if is_shorthand or token.kind != "Identifier" or token.field == "tagName":
+            others.add(token.source)
+    return frozenset(
+        source.document_id
+        for source in linked.sources
+        if source.language == "ts" and source not in others and not _spells(source, new_name)
+    )
 
 
 def module_holders(linked: LinkedSymbols) -> set[DocumentId] | None:
@@ -62,7 +93,7 @@ def module_holders(linked: LinkedSymbols) -> set[DocumentId] | None:
         if is_exported(linked, node):
             offering.add(node.source.document_id)
     trail = _Trail(linked, offering)
-    trail.follow([])
+    trail.follow([], frozenset())
     return trail.holders
 
 
@@ -76,7 +107,7 @@ class _Trail:
         self.holders: set[DocumentId] = set()
         self._picked: defaultdict[str, set[DocumentId]] = defaultdict(set)
 
-    def follow(self, names: list[str]) -> Exposure:
+    def follow(self, names: list[str], bystanders: frozenset[DocumentId]) -> Exposure:
         program, grown, importers = self._session.program, set(self._carriers), set[Source]()
         while grown:
             known = {document_id: set(nested) for document_id, nested in self._carriers.items()}
@@ -89,10 +120,10 @@ class _Trail:
             grown = {document_id for document_id, nested in self._carriers.items() if nested != known.get(document_id)}
         for document_id in self._carriers:
             self.holders.update(self._unseen_holders(program.source(program.manifest.entries[document_id])))
-        likely = (source for source in importers if any(may_spell(source.text, name) for name in names))
-        naming = {source.document_id for source in likely if tokens_spelling(source, names)}
+        others = (source for source in importers if source.document_id not in bystanders)
+        naming = {source.document_id for source in others if any(_spells(source, name) for name in names)}
         witnesses = naming.union(self._carriers, self._graph.dependants(self.holders))
-        return Exposure(frozenset(witnesses), bool(self.holders))
+        return Exposure(frozenset(witnesses), bystanders, bool(self.holders))
 
     def _holds_a_carrier(self, source: Source) -> bool:
         """Whether the file has one as a value or a type. What it passes on by re-export is noted instead."""
@@ -145,6 +176,10 @@ class _Trail:
             for (name, _), signatures in zip(asked, found, strict=True):
                 if any("thisParameter" in signature for signature in signatures or ()):
                     yield from self._picked[name]
+
+
+def _spells(source: Source, name: str) -> bool:
+    return may_spell(source.text, name) and bool(tokens_spelling(source, [name]))
 
 
 def _is_module(linked: LinkedSymbols, node: Node) -> bool:

@@ -32,7 +32,7 @@ def refuse_outside_ties(linked: LinkedSymbols) -> None:
     name = linked.name
     places = [
         each.token.place(f"`{name}` is tied to a declaration in {min(tied).partition('#')[0].rpartition('/')[2]}")
-        for each in linked.occurrences
+        for each in (linked.occurrences if outside else ())
         if (tied := outside.intersection(each.outer_keys | each.own_keys))
     ]
     summary = f"`{name}` is fixed by code that this change cannot follow."
@@ -43,8 +43,9 @@ def refuse_outside_ties(linked: LinkedSymbols) -> None:
 def _described_elsewhere(linked: LinkedSymbols) -> Iterator[Place]:
     """An ambient declaration and the code that it describes are unrelated to the compiler."""
     tied = (each.token for each in linked.occurrences if linked.touches(each))
-    if not any(_is_assigned(token) for token in tied):
-        for node in filter(_is_ambient_value, linked.declarations):
+    ambient = list(filter(_is_ambient_value, linked.declarations))
+    if ambient and not any(_is_assigned(token) for token in tied):
+        for node in ambient:
             yield node.place(f"`{linked.name}` is only declared here, and defined elsewhere")
     declared = {each.token.source.path: each.token for each in linked.occurrences if not linked.touches(each)}
     for node in (*linked.exports, *linked.members):

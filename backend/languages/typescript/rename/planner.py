@@ -179,6 +179,7 @@ def _plan(session: Session, symbol: Symbol, new_name: str, checked: bool, also: 
         reshaped=frozenset(reshaped),
         same_shape=plain and not reshaped and not any(is_component(token.source) for token in sides),
         witnesses=exposure.witnesses if exposure else None,
+        bystanders=exposure.bystanders if exposure else frozenset(),
         warnings=tuple(warnings),
     )
 

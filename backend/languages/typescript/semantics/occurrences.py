@@ -56,7 +56,7 @@ class Occurrence:
     def outer_keys(self) -> frozenset[int | str]:
         """All that decides the spelling of the key or source side."""
         own: frozenset[int | str] = frozenset() if self.split else self.own_keys
-        return own.union(*(meaning.keys for _, meaning in self.ties))
+        return own.union(*(meaning.keys for _, meaning in self.ties)) if self.ties else own
 
 
 def resolve(checker: Checker, tokens: Sequence[Node]) -> list[Occurrence]:
@@ -194,7 +194,7 @@ class _Questions:
             occurrence.meaning = value
 
         aliases = [(found, found.meaning) for found in self._specifiers if found.meaning and found.meaning.is_alias]
-        sources = checker.alias_sources(alias for _, alias in aliases)
+        sources = checker.alias_sources([alias for _, alias in aliases])
         for (occurrence, _), source in zip(aliases, sources, strict=True):
             if source:
                 occurrence.ties.append(("source", source))

@@ -25,13 +25,14 @@ _BORDERS = (
     *("SourceFile", "ModuleBlock", "EnumDeclaration", "Decorator", "ComputedPropertyName", "HeritageClause"),
     *("ExportAssignment", "WithStatement"),
 )
-# For fewer, finding the repeats takes longer than asking.
-_FEWEST = 24
+# Finding the repeats reads the whole file, which takes about as long as asking about one name for this many nodes.
+_NODES_PER_QUESTION = 150
 
 
 def firsts(tokens: Sequence[Node]) -> list[int]:
     """For each of these tokens of one source, the position of the first among them that it repeats, or its own."""
-    if len(tokens) < _FEWEST or (source := tokens[0].source).language != "ts":
+    source = tokens[0].source if len(tokens) > 20 else None
+    if source is None or source.language != "ts" or len(tokens) * _NODES_PER_QUESTION < len(source.table):
         return list(range(len(tokens)))
     table, rows = source.table, np.array([token.row for token in tokens])
     uses = _uses(table, rows)
