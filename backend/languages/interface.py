@@ -150,6 +150,10 @@ class Language(ABC):
     def may_hide_names(self, source: Source) -> bool:
         """Whether another file can reach a symbol of this one without spelling any of its names."""
 
+    def able_to_see(self, program: Program, symbol: Symbol, entries: set[Entry]) -> set[Entry]:
+        """Those of these documents whose names may stand for the symbol."""
+        return entries
+
     @abstractmethod
     def may_respell(self, source: Source, names: Collection[str]) -> bool:
         """Whether it may give a symbol that has one of these names another name, or pass it on without one."""

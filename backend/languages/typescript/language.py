@@ -25,9 +25,15 @@ from pando.backend.languages.typescript.semantics.affected import reach_between
 from pando.backend.languages.typescript.semantics.bindings import bindings_of
 from pando.backend.languages.typescript.semantics.diagnostics import diagnostics_of
 from pando.backend.languages.typescript.semantics.facts import facts_of, is_aliased
-from pando.backend.languages.typescript.semantics.uncertain import uncertain_places, unexplained_tokens
+from pando.backend.languages.typescript.semantics.imports import ImportGraph
+from pando.backend.languages.typescript.semantics.uncertain import (
+    files_naming,
+    may_import,
+    uncertain_places,
+    unexplained_tokens,
+)
 from pando.backend.languages.typescript.syntax.concrete_tree import concrete_tree
-from pando.backend.languages.typescript.syntax.declarations import declaration_at, declarations, may_merge
+from pando.backend.languages.typescript.syntax.declarations import declaration_at, declarations, is_member, may_merge
 from pando.backend.languages.typescript.syntax.grammar import KIND_NAMES
 from pando.backend.languages.typescript.syntax.names import (
     IDENTIFIERS,
@@ -45,6 +51,8 @@ from pando.backend.model.refusal import Place, Refusal
 from pando.backend.model.syntax import MISSING, Node, Source, SyntaxTable
 
 T = TypeVar("T")
+# Reading the trees of more takes longer than starting the compiler to tell which of them matter.
+_MOST_READ_BYTES = 10_000_000
 
 
 class TypeScript(Language):
@@ -128,6 +136,11 @@ class TypeScript(Language):
             for node in exports
         )
 
+    def able_to_see(self, program: Program, symbol: Symbol, entries: set[Entry]) -> set[Entry]:
+        homes = {declaration.node.source.document_id for declaration in symbol.declarations}
+        seeing = self.within(program, lambda session: ImportGraph(session).dependants(homes))
+        return {entry for entry in entries if entry.document_id in seeing}
+
     def may_respell(self, source: Source, names: Collection[str]) -> bool:
         # JavaScript also makes aliases by assignment, by `require` and in doc comments.
         return is_javascript(source) or any(map(is_aliased, tokens_spelling(source, names)))
@@ -144,7 +157,11 @@ class TypeScript(Language):
         return self.within(program, lambda session: bindings_of(session, names)) if names else {}
 
     def uncertain_references(self, program: Program, symbol: Symbol) -> list[Place]:
-        tokens = unexplained_tokens(program, symbol)
+        entries = files_naming(program, symbol)
+        is_costly = sum(each.size for each in entries) > _MOST_READ_BYTES or not all(map(program.known_facts, entries))
+        if is_costly and not is_member(symbol.declarations[0].node):
+            entries = self.within(program, lambda session: may_import(session, symbol, entries))
+        tokens = unexplained_tokens(program, symbol, entries)
         return self.within(program, lambda session: list(uncertain_places(session, symbol, tokens))) if tokens else []
 
     def reach(self, before: Program, after: Program) -> Reach:

@@ -104,6 +104,8 @@ def documents_mentioning(view: View, symbol: Symbol, check: Callable[[], None] =
     listed = (view.manifest.entries.get(each) for each in view.workspace.store.facts.mentioning(symbol.id))
     found = {entry for entry in listed if entry and entry.language and entry not in waiting}
     found |= {view.entry_of(declaration.node.source) for declaration in symbol.declarations}
+    if waiting:
+        waiting = view.language(symbol.source).able_to_see(view, symbol, waiting)
     if waiting and symbol.declarations[0].name_node:
         waiting = _spelling_any_name(view, symbol, found, waiting, check)
     return sorted(found | waiting, key=lambda entry: entry.path)

@@ -91,14 +91,14 @@ _TYPES = list[CompilerType] | None
 
 
 class Checker:
-    """`call` and `each` reach any method of the compiler's API; the rest are the common questions."""
+    """`call` and `each` reach any method of the compiler's API; the rest are the common questions.
 
-    def __init__(self, snapshot: CompilerSnapshot, project: Project, name: str, number: int) -> None:
+    The first question loads the project, if it is not loaded yet.
+    """
+
+    def __init__(self, snapshot: CompilerSnapshot, project: Project) -> None:
         self.snapshot = snapshot
         self.project = project
-        self.name = name
-        self.number = number
-        self._scope = {"snapshot": snapshot.number, "project": number}
         self._handles: dict[str, Handles | GeneratedCode] = {}
         self._sources: dict[str, Source | None] = {}
         self._earlier: dict[str, tuple[Handles, Program]] = {}
@@ -109,6 +109,11 @@ class Checker:
         self._targets: dict[Meaning, Meaning | None] = {}
         self._declared: dict[int, Meaning | None] = {}
         self._constituents: dict[int, list[CompilerType]] = {}
+
+    @property
+    def _scope(self) -> Json:
+        loaded = self.snapshot.loaded.get(self.project) or self.snapshot.load(self.project)
+        return {"snapshot": loaded.snapshot, "project": loaded.number}
 
     def inherit(self, older: Checker, changed: Iterable[str]) -> None:
         """Keep the handles of the files that the compiler did not parse again."""
@@ -127,10 +132,9 @@ class Checker:
         changes["createPrograms"] = [request]
         reply = base.process.call("updateSnapshot", {"snapshot": base.number, "changes": changes})
         try:
-            (name,) = reply["operation"]["createdPrograms"]
-            number = next(project["handle"] for project in reply["projects"] if project["id"] == name)
             snapshot = CompilerSnapshot(base.process, base.program, base.layout, reply["snapshot"])
-            yield Checker(snapshot, self.project, name, number)
+            snapshot.note_loaded([self.project], reply)
+            yield Checker(snapshot, self.project)
         finally:
             base.process.call("release", {"snapshot": reply["snapshot"]})
 

@@ -37,6 +37,7 @@ from pando.backend.languages.typescript.components.mapper.libraries import Libra
 from pando.backend.languages.typescript.syntax.padding import Padded
 from pando.backend.model.content import decode_text
 from pando.backend.model.ids import DocumentId
+from pando.backend.model.limits import MAX_INDEXED_AHEAD_BYTES
 from pando.backend.model.manifest import Entry
 from pando.backend.model.paths import is_within
 from pando.backend.model.refusal import Json, Refusal
@@ -46,7 +47,7 @@ MAPPING_CONFIG = ".pando-config.json"
 _UNMAPPED = ".unmapped.ts"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Project:
     """One program of the compiler. It loads `roots`, and is the judge of the documents that it `owns`."""
 
@@ -86,6 +87,12 @@ class Layout:
         self._config_files = {path for config in (*self.configs, *variants) for path in config.reads}
         self.projects = self._projects(strays, variants)
         self.links = self._links(program)
+        # The versions that a project's program held when that was last asked. While they stand, it holds no others.
+        self.last_held: dict[Project, list[Entry]] = {}
+        sizes = {path: program.manifest.entries[document_id].size for path, document_id in self.documents.items()}
+        self.sizes = {project: sum(sizes.get(path, 0) for path in project.roots) for project in self.projects}
+        ahead = {entry.document_id for entry in visible if entry.language and entry.size <= MAX_INDEXED_AHEAD_BYTES}
+        self.indexed_ahead = {project: project.owns & ahead for project in self.projects}
 
     def path_of(self, entry: Entry) -> str:
         path = f"{self.root}/{compiler_name(entry.path, entry.language)}"

@@ -1,15 +1,19 @@
-"""The programs that the compiler holds loaded. A new one is made from the nearest by sending what differs."""
+"""The programs that the compiler holds loaded. A new one is made from the nearest by sending what differs.
+
+In a large repository a project is loaded when it is first asked about, and one that was only indexed is let go again.
+"""
 
 from __future__ import annotations
 
 import contextlib
 import threading
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Set
+from dataclasses import replace
 
 from pando.backend.languages.interface import Program
 from pando.backend.languages.json_rpc import ServerLost
 from pando.backend.languages.typescript.compiler.checker import Checker, Meaning
-from pando.backend.languages.typescript.compiler.layout import Layout
+from pando.backend.languages.typescript.compiler.layout import Layout, Project
 from pando.backend.languages.typescript.compiler.paths import is_component, visible_changes
 from pando.backend.languages.typescript.compiler.process import CompilerProcess
 from pando.backend.languages.typescript.compiler.snapshot import CompilerSnapshot
@@ -27,6 +31,8 @@ _KEPT_SESSIONS = 2
 # A checker's types take some fifty times the room of the code that it judged. Past this, they are dropped before
 # another program is judged.
 _MOST_JUDGED_BYTES = 2_000_000
+# A loaded project takes some thirty times the room of its code. Up to this much is loaded without need.
+_MOST_SPARE_BYTES = 10_000_000
 
 
 class Session(CompilerSnapshot):
@@ -34,29 +40,65 @@ class Session(CompilerSnapshot):
 
     def __init__(self, process: CompilerProcess, program: Program, layout: Layout, number: int) -> None:
         super().__init__(process, program, layout, number)
-        self.checkers: list[Checker] = []
+        self.checkers = [Checker(self, project) for project in layout.projects]
         self.users = 0
         self.judged: set[Entry] = set()
-        # The compiler's module resolvers, by the `id` of their options.
-        self.resolvers: dict[int, int] = {}
+        # For each project in which no edit was checked, the documents that were indexed since it was loaded.
+        self.only_indexed: dict[Project, set[DocumentId]] = {project: set() for project in layout.projects}
+        self._resolvers: dict[int, int] = {}
 
     @property
     def judged_bytes(self) -> int:
         return sum(entry.size for entry in self.judged.copy())
 
-    def updated(self, program: Program, texts: dict[str, str]) -> Session:
-        """A new session, in which the compiler reads these files again."""
-        changes = {"fileSystem": {"kind": "layer", "files": texts}, "ensurePrograms": True}
-        reply = self.process.call("updateSnapshot", {"snapshot": self.number, "changes": changes})
+    def updated(self, program: Program, texts: dict[str, str], without: Collection[Project] = ()) -> Session:
+        """A new session, in which the compiler reads these files again, and has let these projects go."""
+        with self.loading:
+            number, loaded = self.number, dict(self.loaded)
+        changes: Json = {"fileSystem": {"kind": "layer", "files": texts}, "ensurePrograms": True}
+        changes["removePrograms"] = [loaded.pop(project).name for project in without]
+        reply = self.process.call("updateSnapshot", {"snapshot": number, "changes": changes})
         session = Session(self.process, program, self.layout, reply["snapshot"])
+        session.loaded = {project: replace(each, snapshot=session.number) for project, each in loaded.items()}
+        session.only_indexed = self.only_indexed
         differences: Json = (reply.get("changes") or {}).get("changedProjects") or {}
-        for old in self.checkers:
-            checker = Checker(session, old.project, old.name, old.number)
-            difference = differences.get(old.name) or {}
-            checker.inherit(old, [*difference.get("changedFiles", ()), *difference.get("deletedFiles", ())])
-            session.checkers.append(checker)
+        for old, checker in zip(self.checkers, session.checkers, strict=True):
+            if old.project in loaded:
+                difference = differences.get(loaded[old.project].name) or {}
+                checker.inherit(old, [*difference.get("changedFiles", ()), *difference.get("deletedFiles", ())])
         session.hear_mapper()
         return session
+
+    def spare_projects(self) -> list[Project]:
+        """Those that were loaded only for the index, which is done with them. The first few are worth their room."""
+        spare, room = [], _MOST_SPARE_BYTES
+        for position, project in enumerate(() if self.layout.frameworks.used else self.loaded.copy()):
+            room -= self.layout.sizes[project]
+            indexed = self.only_indexed.get(project)
+            if position and room < 0 and indexed is not None and self.layout.indexed_ahead[project] <= indexed:
+                spare.append(project)
+        return spare
+
+    def holds_any(self, checker: Checker, documents: Set[DocumentId]) -> bool:
+        """Whether one of these is part of a project's program, in whatever way. That does not leave it loaded."""
+        project, entries = checker.project, self.program.manifest.entries
+        if not project.owns.isdisjoint(documents):
+            return True
+        held = self.layout.last_held.get(project)
+        if held is None or any(entries[entry.document_id].version_id != entry.version_id for entry in held):
+            request = project.to_request(project.roots)
+            with (
+                contextlib.nullcontext(checker) if project in self.loaded else checker.scratch_program(request) as asked
+            ):
+                held = list(filter(None, map(self.entry_at, asked.call("getSourceFileNames"))))
+            self.layout.last_held[project] = held
+        return any(entry.document_id in documents for entry in held)
+
+    def resolver(self, options: Json) -> int:
+        """The compiler's module resolver for these options, which needs no project loaded."""
+        if id(options) not in self._resolvers:
+            self._resolvers[id(options)] = self.process.call("createModuleResolver", {"compilerOptions": options})
+        return self._resolvers[id(options)]
 
     def hear_mapper(self) -> None:
         """The compiler takes a component for empty once its mapper has failed, and starts no other. So it must go."""
@@ -76,8 +118,9 @@ class Session(CompilerSnapshot):
     def release(self) -> None:
         self.checkers.clear()
         with contextlib.suppress(ServerLost):
-            self.process.batch(("releaseModuleResolver", {"resolver": handle}) for handle in self.resolvers.values())
-            self.process.call("release", {"snapshot": self.number})
+            self.process.batch(("releaseModuleResolver", {"resolver": handle}) for handle in self._resolvers.values())
+            for number in (*self.earlier, self.number):
+                self.process.call("release", {"snapshot": number})
 
     def checkers_of(self, document_id: DocumentId) -> list[Checker]:
         """Every project that judges this document. A source file has at least one."""
@@ -156,6 +199,8 @@ class Sessions:
             process = self._checking()
             self._sessions = [session for session in self._sessions if session.process is process]
             session = self._find(program) or self._derive(program) or self._load(process, program)
+            if spare := session.spare_projects():
+                session = self._without(session, spare)
             self._sessions = [*(other for other in self._sessions if other is not session), session]
             session.users += 1
             self._release_oldest(_KEPT_SESSIONS * program.active_forks)
@@ -164,6 +209,21 @@ class Sessions:
         finally:
             with self._lock:
                 session.users -= 1
+                if not session.users and session not in self._sessions:
+                    session.release()
+
+    def _without(self, session: Session, spare: list[Project]) -> Session:
+        """It takes the place of the session, which goes with its last user."""
+        lighter = session.updated(session.program, {}, spare)
+        lighter.judged = {
+            entry for entry in session.judged.copy() if not any(entry.document_id in each.owns for each in spare)
+        }
+        for project in spare:
+            lighter.only_indexed[project] = set()
+        self._sessions = [other for other in self._sessions if other is not session]
+        if not session.users:
+            session.release()
+        return lighter
 
     def _find(self, program: Program) -> Session | None:
         for session in reversed(self._sessions):
@@ -184,15 +244,14 @@ class Sessions:
     def _load(self, process: CompilerProcess, program: Program) -> Session:
         layout = Layout(self._parsing(), program, self._libraries)
         configs = list(layout.mapping_configs())
-        programs = [project.to_request(project.roots) for project in layout.projects]
+        is_small = len(layout.projects) == 1 or sum(layout.sizes.values()) <= _MOST_SPARE_BYTES
+        # The mapper of components is heard for all projects at once.
+        projects = layout.projects if is_small or configs else []
+        programs = [project.to_request(project.roots) for project in projects]
         request = {"openProjects": configs} if configs else {"createPrograms": programs}
         reply = process.call("createSnapshot", request | {"fileSystem": layout.file_system(program, process.library)})
         session = Session(process, program, layout, reply["snapshot"])
-        numbers = {project["id"]: project["handle"] for project in reply["projects"]}
-        for project, name in zip(
-            layout.projects, configs or reply["operation"].get("createdPrograms", ()), strict=True
-        ):
-            session.checkers.append(Checker(session, project, name, numbers[name]))
+        session.note_loaded(projects, reply, configs)
         session.hear_mapper()
         return session
 

@@ -48,7 +48,6 @@ class Resolver:
     def __init__(self, session: Session) -> None:
         self.session = session
         self.layout = session.layout
-        self._handles = session.resolvers
         self._routes: dict[tuple[int, str | None], list[Route]] = {}
         self._answers: dict[tuple[int, str, int, str], str | None] = {}
         self._formats: dict[str, int] = {}
@@ -100,10 +99,7 @@ class Resolver:
         return next(filter(None, map(self._file_at, files_meant(path))), None)
 
     def _handle(self, entry: Entry) -> int:
-        options = self.options(entry)
-        if id(options) not in self._handles:
-            self._handles[id(options)] = self.session.process.call("createModuleResolver", {"compilerOptions": options})
-        return self._handles[id(options)]
+        return self.session.resolver(self.options(entry))
 
     def _mode(self, entry: Entry, kind: Kind) -> int:
         if kind == "require":

@@ -12,6 +12,7 @@ import re
 import weakref
 
 from pando.backend.languages.interface import Reach
+from pando.backend.languages.typescript.compiler.checker import Checker
 from pando.backend.languages.typescript.compiler.paths import (
     is_code,
     is_component,
@@ -82,7 +83,13 @@ def _is_sweeping(before: Session, after: Session, changes: list[tuple[Entry | No
         old and new and _requests(before, old) == _requests(after, new) and old.path == new.path for old, new in changes
     ):
         return False
-    return _loaded_besides_roots(before) != _loaded_besides_roots(after)
+    # Of projects that are not loaded, only those are asked that hold a changed file.
+    changed, is_anew = {old.document_id for old, _ in changes if old}, before.layout is not after.layout
+    return any(
+        _loaded_besides_roots(old) != _loaded_besides_roots(new)
+        for old, new in zip(before.checkers, after.checkers, strict=True)
+        if is_anew or old.project in before.loaded or before.holds_any(old, changed)
+    )
 
 
 def _requests(session: Session, entry: Entry) -> set[str | bytes]:
@@ -99,8 +106,8 @@ def _directives(session: Session, entry: Entry) -> set[bytes]:
     return known[entry]
 
 
-def _loaded_besides_roots(session: Session) -> list[set[str]]:
-    return [set(each.call("getSourceFileNames")) - set(each.project.roots) for each in session.checkers]
+def _loaded_besides_roots(checker: Checker) -> set[str]:
+    return set(checker.call("getSourceFileNames")) - set(checker.project.roots)
 
 
 def _is_sealed(before: Session, after: Session, old: Entry, new: Entry) -> bool:

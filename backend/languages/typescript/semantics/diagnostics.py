@@ -40,6 +40,8 @@ def _raw_diagnostics(session: Session, entries: Sequence[Entry]) -> Iterator[tup
     strict = {entry for entry in data if entry.name == "package.json"}
     for checker in session.checkers:
         own = [layout.path_of(e) for e in entries if is_code(e) and e.document_id in checker.project.owns]
+        if own:
+            session.only_indexed.pop(checker.project, None)
         loaded = set(checker.call("getSourceFileNames")) if data else set()
         imported = [path for entry in data if (path := layout.path_of(entry)) in loaded]
         for method, files in (("getSemanticDiagnostics", own), ("getSyntacticDiagnostics", own + imported)):

@@ -43,6 +43,7 @@ def facts_of(session: Session, source: Source) -> Facts:
     collector = _Collector(session, source)
     for checker in session.checkers_of(source.document_id):
         collector.collect(checker)
+        session.only_indexed.get(checker.project, set()).add(source.document_id)
     ordered = sorted(collector.rows, key=lambda row: (collector.rows[row], -row[4], row))
     return Facts.of(ordered, sorted(collector.merged))
 

@@ -10,6 +10,7 @@ from pando.backend.languages.typescript.semantics.occurrences import Occurrence,
 from pando.backend.languages.typescript.syntax.declarations import is_at_top, is_member
 from pando.backend.languages.typescript.syntax.names import STRINGS, may_spell, spelling, tokens_spelling
 from pando.backend.model.facts import Symbol
+from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Place
 from pando.backend.model.syntax import Node, Source
 
@@ -31,13 +32,32 @@ def unresolved_import(session: Session, token: Node) -> Node | None:
     return None if is_found else string
 
 
-def unexplained_tokens(program: Program, symbol: Symbol) -> dict[Source, list[Node]]:
-    """The reads and imports of its name that no fact explains. Only these need the compiler."""
+def files_naming(program: Program, symbol: Symbol) -> list[Entry]:
+    """None for a symbol that cannot be read from a value or imported."""
     first, name = symbol.declarations[0], symbol.name
     if first.name_node is None or name.startswith("#") or not (is_member(first.node) or is_at_top(first.node)):
-        return {}
-    entries = [each for each in program.manifest.managed if is_managed(each) and may_spell(program.content(each), name)]
-    found = {}
+        return []
+    return [each for each in program.manifest.managed if is_managed(each) and may_spell(program.content(each), name)]
+
+
+def may_import(session: Session, symbol: Symbol, entries: list[Entry]) -> list[Entry]:
+    """Those that import an export's module, or a module that cannot be found. The others need no tree."""
+    graph, homes = ImportGraph(session), {each.node.source.document_id for each in symbol.declarations}
+    return [
+        entry
+        for entry in entries
+        if not homes.isdisjoint(graph.imports(entry.document_id))
+        or any(map(_is_own_path, graph.unresolved(entry.document_id)))
+    ]
+
+
+def _is_own_path(specifier: str) -> bool:
+    return specifier.startswith((".", *ALIAS_MARKS))
+
+
+def unexplained_tokens(program: Program, symbol: Symbol, entries: list[Entry]) -> dict[Source, list[Node]]:
+    """The reads and imports of its name that no fact explains. Only these need the compiler."""
+    name, found = symbol.name, {}
     for entry, source in zip(entries, program.sources(entries), strict=True):
         tokens = [each for each in tokens_spelling(source, [name]) if is_read(each) or each.owner.kind in _SPECIFIERS]
         if tokens and (facts := program.known_facts(entry)):
@@ -67,7 +87,7 @@ def uncertain_places(session: Session, symbol: Symbol, tokens: dict[Source, list
         for token in found:
             string = _imported_from(token)
             specifier = spelling(string) if string else ""
-            is_lost = specifier.startswith((".", *ALIAS_MARKS)) and specifier not in graph.resolved(source.document_id)
+            is_lost = _is_own_path(specifier) and specifier not in graph.resolved(source.document_id)
             if is_lost and unresolved_import(session, token):
                 yield token.place(f"It comes from {specifier}, which cannot be resolved.")
 

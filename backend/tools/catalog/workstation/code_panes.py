@@ -9,7 +9,7 @@ from msgspec.structs import asdict
 from pando.backend.browse.coloured_lines import listing_of
 from pando.backend.browse.position import Spot
 from pando.backend.model.ids import parse_id
-from pando.backend.model.limits import MAX_FIND_CHARACTERS, SOURCE_PAGE_LINES
+from pando.backend.model.limits import MAX_FIND_CHARACTERS, MAX_INDEXED_AHEAD_BYTES, SOURCE_PAGE_LINES
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.code import (
     ChangePage,
@@ -143,7 +143,8 @@ def _find(call: Call, request: FindRequest) -> FoundPlaces:
     view = request.view(call)
     # A small project is then searched whole, even just after its capture. Files are found without a compiler too.
     with contextlib.suppress(Refusal):
-        call.workspace.trees.parse(next(in_batches(view.unparsed()), []))
+        waiting = (entry for entry in view.unparsed() if entry.size <= MAX_INDEXED_AHEAD_BYTES)
+        call.workspace.trees.parse(next(in_batches(waiting), []))
     return FoundPlaces(find(view, request.text.strip()), len(view.unparsed()))
 
 
