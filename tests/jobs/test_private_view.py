@@ -22,7 +22,7 @@ export SHOP_TOKEN={DECOY} DATABASE_URL=postgres://shop:{DECOY}@localhost/shop
 export HTTPS_PROXY=http://ann:{DECOY}@proxy.invalid:3128 PIP_INDEX_URL=https://{DECOY}@index.invalid/simple
 export JAVA_HOME=$HOME/.sdkman/candidates/java/current KUBECONFIG=$HOME/.kube/config PYTHONPATH=$HOME/code/tools
 PATH=$HOME/bin:$HOME/.local/bin:$HOME/.cargo/bin:$HOME/.nvm/versions/node/v24/bin:$HOME/.pyenv/shims:$PATH
-PATH=$HOME/miniconda3/condabin:$HOME/.docker/bin:$HOME/code/other/bin:$HOME/scripts:$PATH:$HOME
+PATH=$HOME/sdk/latest/bin:$HOME/miniconda3/condabin:$HOME/.docker/bin:$HOME/code/other/bin:$HOME/scripts:$PATH:$HOME
 """
 SECRETS = (
     *(".ssh/id_ed25519", ".aws/credentials", ".netrc", ".git-credentials", ".kube/config", "Documents/notes.txt"),
@@ -47,6 +47,7 @@ PROGRAMS = {
     ".sdkman/candidates/java/21/bin/java": 'cat "$JAVA_HOME/lib/name"',
     ".local/share/uv/tools/ruff/bin/ruff9": "cat ~/.local/share/uv/tools/ruff/lib/name",
     "miniconda3/bin/conda-python": "cat ~/miniconda3/lib/name",
+    "sdk/1.26/go/bin/go9": "echo go",
     "scripts/greet": "echo greet",
     **dict.fromkeys(("bin/own", ".docker/bin/docker9", "code/other/bin/other"), ":"),
 }
@@ -69,6 +70,8 @@ INSTALLED = {
 LINKS = {
     ".nvm/versions/node/v24/bin/yarn9": "../lib/node_modules/yarn/bin/yarn.js",
     ".sdkman/candidates/java/current": "21",
+    "sdk/latest": "1.26",
+    "sdk/1.26/bin/go9": "../go/bin/go9",
     ".local/bin/ruff9": "../share/uv/tools/ruff/bin/ruff9",
     "code/shop/node_modules/linked": "../../linked",
 }
@@ -147,8 +150,8 @@ def test_jobs_that_start_at_once_share_a_new_home(shop, tmp_path):
 
 
 def test_toolchains_and_registries_work_with_no_setting(shop):
-    tools = "rustup; yarn9; python9; $JAVA_HOME/bin/java; ruff9; conda9; greet; cat node_modules/linked/index.js"
-    assert output_of(shop, f"set -e; {tools}") == "rustup\nnvm\npyenv\nsdkman\nuv\nconda\ngreet\nlinked\n"
+    tools = "rustup; yarn9; python9; $JAVA_HOME/bin/java; ruff9; conda9; go9; greet; cat node_modules/linked/index.js"
+    assert output_of(shop, f"set -e; {tools}") == "rustup\nnvm\npyenv\nsdkman\nuv\nconda\ngo\ngreet\nlinked\n"
     assert output_of(shop, "echo $HTTPS_PROXY $KUBECONFIG; cat ~/.npmrc; grep -h url ~/.config/{pip,uv}/*").split() == [
         *("http://proxy.invalid:3128", "registry=https://registry.invalid/"),
         *("index-url", "=", "https://index.invalid/", "url", "=", '"https://index.invalid/"'),

@@ -92,7 +92,11 @@ class Toolchains:
         if not os.path.isfile(program) or not os.access(program, os.X_OK):
             return
         if os.path.islink(program):
-            self._add_program(os.path.join(os.path.realpath(os.path.dirname(program)), os.readlink(program)))
+            # A job has a linked folder as a folder of its own, from which a relative link leads elsewhere.
+            for folder in spellings(os.path.dirname(program)):
+                target = os.path.normpath(os.path.join(folder, os.readlink(program)))
+                if os.path.exists(target) and os.path.samefile(target, program):
+                    self._add_program(target)
             return
         with contextlib.suppress(OSError), open(program, "rb") as file:
             if interpreter := _SHEBANG.match(file.read(256)):
