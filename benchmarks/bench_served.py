@@ -8,6 +8,7 @@ import os
 import shutil
 from pathlib import Path
 
+from benchmarks.corpora import debian_files
 from benchmarks.harness import Agent, Report, agent_on, fresh_home, median_seconds, medians_by_turns
 from benchmarks.serena import Serena, serena_home, serena_on
 from benchmarks.served_projects import PROJECTS, ServedProject, shell
@@ -95,12 +96,26 @@ async def _measure(
 
 def _set_up_serena(home: Path, project: Path, language: str, server: str) -> None:
     """JSON is YAML."""
-    settings = {"projects": [], "ls_specific_settings": {language: {"ls_path": server}}}
+    settings = {"projects": [], "ls_specific_settings": {language: _server_settings(language, server)}}
     (home / ".serena/serena_config.yml").write_text(json.dumps(settings))
     (project / ".serena").mkdir()
     (project / ".serena/project.yml").write_text(
         json.dumps({"project_name": "measured", "language_servers": [language]})
     )
+
+
+def _server_settings(language: str, server: str) -> dict[str, str]:
+    """Without them Serena would download a server of its own. It starts jdtls only with Lombok."""
+    if language != "java":
+        return {"ls_path": server}
+    prefix = Path(server).resolve().parents[1]
+    homes = [each for each in (prefix, prefix / "libexec", prefix / "libexec/jdtls") if (each / "plugins").is_dir()]
+    if not homes:
+        raise RuntimeError(f"Serena cannot run on the same server, since the plugins of {server} were not found")
+    lombok = debian_files("liblombok-java") / "usr/share/java/lombok.jar"
+    settings = {"jdtls_path": str(homes[0]), "lombok_path": str(lombok)}
+    # Conda's jdtls comes with the Java that it needs.
+    return settings | ({"java_home": str(prefix / "lib/jvm")} if (prefix / "conda-meta").is_dir() else {})
 
 
 def _restore(original: str, copy: str) -> None:

@@ -55,6 +55,7 @@ async def serena_on(project: Path, home: Path) -> AsyncIterator[Serena]:
     environment = {name: value for name, value in os.environ.items() if not name.startswith("SERENA_")}
     environment |= {"HOME": str(home), "SERENA_USAGE_REPORTING": "false"}
     environment.setdefault("NPM_CONFIG_USERCONFIG", str(Path.home() / ".npmrc"))
+    environment.setdefault("RUSTUP_HOME", str(Path.home() / ".rustup"))
     arguments = ["-P", "-c", _PROGRAM, COMMAND, "--project", str(project), "--agent-interface=tools", *_QUIET]
     server = StdioServerParameters(command=str(_installation() / "bin/python"), args=arguments, env=environment)
     with (home / "stderr.log").open("w") as log:

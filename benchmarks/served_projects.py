@@ -72,7 +72,7 @@ PROJECTS = {
         "javac -nowarn -cp junit.jar -d ../built $(find src -name '*.java')",
         "java -cp junit.jar:../built junit.textui.TestRunner jargs.test.gnu.AllTests",
         r"(?m)^(OK \(\d+ tests\)|Tests run:.*)",
-        ("src/jargs/gnu/CmdLineParser.java", "getOptionValue"),
+        ("src/jargs/gnu/CmdLineParser.java", "addOption"),
     ),
     "c": ServedProject(
         partial(debian_source, "cjson"),
