@@ -127,6 +127,11 @@ class Analysis:
         tokens = (self.source(home).token_at(offset) for each in self.ask(question) for home, offset in each.homes)
         return list(dict.fromkeys(filter(None, map(self.engine.declared_by, tokens))))
 
+    def hover(self, source: Source, offset: int) -> str:
+        """What an editor would show for the name at this place."""
+        entry = self.files.sources[source.path]
+        return self.ask(lambda session: session.client.hovers(session.open(entry), [offset])[0])
+
     def problems(self, entries: Sequence[Entry]) -> list[list[Problem]]:
         """The errors of files that are not left out."""
         if self.description.compilers:
@@ -181,7 +186,8 @@ class Analysis:
             else:
                 outside = outside or f"{path}#{location.line + 1}"
         key, family = answer.key.replace(root, ""), answer.family.replace(root, "")
-        return Target(tuple(dict.fromkeys(homes)), outside, key, answer.is_linked, family, answer.is_member)
+        inside = tuple(dict.fromkeys(homes))
+        return Target(inside, outside, key, answer.is_linked, family, answer.is_member, answer.is_defined)
 
     def _offset(self, session: Session, path: str, location: Location) -> int:
         if path not in self._positions:

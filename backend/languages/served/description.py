@@ -114,6 +114,10 @@ class ServerDescription(ABC):
         """As that of `Language`."""
         return list(added)
 
+    def unjudged(self, before: Analysis, after: Analysis) -> dict[str, str]:
+        """By path, why a change that compiles may still break the build."""
+        return {}
+
     # Names.
 
     def declaration_at(self, grammar: DescribedLanguage, node: Node) -> Declaration | None:

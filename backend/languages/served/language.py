@@ -120,7 +120,8 @@ class ServedLanguage(DescribedLanguage):
         if not (self.is_served and change.reach().recheck):
             return change.embedded()
         with self.engine.analysing(before) as old, self.engine.analysing(after) as new:
-            return change.embedded() | change.blinded(old, new) | change.unjudged(new)
+            own = self.engine.description.unjudged(old, new)
+            return own | change.embedded() | change.blinded(old, new) | change.unjudged(new)
 
     def compilers(self) -> list[str]:
         found = self._find()

@@ -43,6 +43,7 @@ class Answer:
     Where a thing can be declared many times, a `key` is the same for all its declarations. With `is_linked` these may
     be in any file, and otherwise only in those that use its first. Things of one `family` are renamed together.
     `is_member` says that it belongs to a type, where the grammar cannot be trusted to see that.
+    `is_defined` says that its definition is in this file or in those that it includes.
     """
 
     locations: tuple[Location, ...]
@@ -50,6 +51,7 @@ class Answer:
     is_linked: bool = False
     family: str = ""
     is_member: bool = False
+    is_defined: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +64,7 @@ class Target:
     is_linked: bool
     family: str
     is_member: bool
+    is_defined: bool
 
 
 def answer_at(client: Client, path: Path, name: Node) -> Answer:

@@ -1,4 +1,4 @@
-"""What C's linker and preprocessor make of a change, which a compiler that reads one file does not say."""
+"""What C's preprocessor and linker make of a name or a change, which a compiler that reads one file does not say."""
 
 import ctypes
 import re
@@ -9,8 +9,8 @@ from dataclasses import replace
 from pando.backend.languages.served.analysis import Analysis
 from pando.backend.languages.served.changes import Change
 from pando.backend.languages.served.linked_names import LinkedNames
-from pando.backend.languages.served.names import Mention
 from pando.backend.languages.served.risks import strings_naming
+from pando.backend.languages.served.servers.c_linker import exported, is_prototype, lost_definitions
 from pando.backend.languages.served.servers.c_macros import DEFINITIONS, is_made_text
 from pando.backend.languages.treesitter.description import Flaw
 from pando.backend.languages.treesitter.language import SYNTAX_ERROR_CODE, diagnostic_at
@@ -18,7 +18,7 @@ from pando.backend.model.facts import Declaration, Diagnostic
 from pando.backend.model.risks import Risk
 from pando.backend.model.syntax import Source
 
-_LOADERS = ("dlsym", "GetProcAddress")
+_TAKE_NAME_AS_TEXT = ("dlsym", "GetProcAddress", "alias", "ifunc", "weakref")
 _NOT_FOUND = re.compile(r"'([^']+)' file not found")
 _TESTS = re.compile(r"(?:^|[/_-])tests?[/_.-]")
 _OWN_NAME = ("__func__", "__FUNCTION__", "__PRETTY_FUNCTION__")
@@ -45,7 +45,7 @@ def judged(before: Analysis, after: Analysis, added: Sequence[Diagnostic]) -> li
             inactive = after.inactive(after.files.sources[new.path])
             unread = [f for f in flaws if is_blind(new.path) or any(a <= f.start <= b for a, b in inactive)]
             found += [diagnostic_at(new, flaw, SYNTAX_ERROR_CODE, "error") for flaw in unread]
-    return [*found, *_undefined(before, after, change)]
+    return [*found, *lost_definitions(before, after)]
 
 
 def c_risks(linked: LinkedNames, new_name: str) -> Iterator[Risk]:
@@ -66,9 +66,13 @@ def c_risks(linked: LinkedNames, new_name: str) -> Iterator[Risk]:
         yield Risk("found-by-name", first.place("A program starts at `main`"))
     elif hasattr(ctypes.CDLL(None), new_name):
         yield Risk("found-by-name", first.place(f"The linker would take it for the system's own `{new_name}`"))
-    if all(map(_only_declares, linked.declarations)):
+    for source in analysis.program.sources(analysis.files.spelling(new_name)):
+        for other in exported(analysis, source) if source.language == "c" else ():
+            if other.name == new_name and other.kind != linked.start.kind:
+                yield Risk("found-by-name", other.node.place(f"The linker would take it for this {other.kind}"))
+    if all(map(is_prototype, linked.declarations)):
         yield Risk("found-by-name", first.place(f"No source file defines `{name}`, so the linker finds it elsewhere"))
-    if any(map(analysis.files.spelling, _LOADERS)):
+    if any(map(analysis.files.spelling, _TAKE_NAME_AS_TEXT)):
         yield from strings_naming(linked)
 
 
@@ -83,33 +87,7 @@ def _is_definition(declaration: Declaration) -> bool:
     return declaration.node.kind == "function_definition"
 
 
-def _only_declares(declaration: Declaration) -> bool:
-    node = declaration.node
-    if declaration.kind == "function":
-        return not _is_definition(declaration)
-    return node.kind != "init_declarator" and bool(node.owner.descendants("extern_keyword"))
-
-
 def _new_flaws(analysis: Analysis, old: Source, new: Source) -> list[Flaw]:
     known, flaws = (analysis.engine.grammar(each).flaws(each) for each in (old, new))
     added = Counter(each.message for each in flaws) - Counter(each.message for each in known)
     return [each for each in flaws if each.message in added] if len(flaws) > len(known) else []
-
-
-def _undefined(before: Analysis, after: Analysis, change: Change) -> Iterator[Diagnostic]:
-    """The uses of a function that has lost its definition and kept its prototype."""
-    altered, engine = change.altered_names(), after.engine
-    olds = (each for old, _ in change.pairs() if old for each in engine.public_declarations(old))
-    for old in (each for each in olds if each.name in altered and _is_definition(each) and each.name_node):
-        sources = after.program.sources(after.files.spelling(old.name))
-        mentions = [each for source in sources for each in engine.mentions(source, old.name)]
-        after.prefetch(mentions)
-        declared = {each: engine.declared_by(each.token) for each in mentions}
-        keys = {each: {t.key for t in after.targets(each) if t.key and not t.outside} for each in mentions}
-        defined = {key for each, found in declared.items() if found and _is_definition(found) for key in keys[each]}
-        if uses := [each for each in mentions if not declared[each] and keys[each] - defined]:
-            assert old.name_node
-            lost = {target.key for target in before.targets(Mention.of(old.name_node))} - defined
-            for use in (each for each in uses if keys[each] & lost):
-                flaw = Flaw(use.start, use.end, f"`{old.name}` is declared, but would no longer be defined")
-                yield diagnostic_at(use.source, flaw, "undefined-reference", "error")

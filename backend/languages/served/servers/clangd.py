@@ -25,7 +25,7 @@ from pando.backend.languages.served.installed import Need
 from pando.backend.languages.served.linked_names import LinkedNames
 from pando.backend.languages.served.machine import Mirror
 from pando.backend.languages.served.names import Answer, Mention
-from pando.backend.languages.served.servers import c_checks, c_declarations, c_macros
+from pando.backend.languages.served.servers import c_checks, c_declarations, c_linker, c_macros
 from pando.backend.languages.treesitter.description import words
 from pando.backend.languages.treesitter.language import DescribedLanguage
 from pando.backend.model.cache import Cache
@@ -129,6 +129,9 @@ class Clangd(ServerDescription):
 
     def judge_change(self, before: Analysis, after: Analysis, added: Sequence[Diagnostic]) -> list[Diagnostic]:
         return c_checks.judged(before, after, added)
+
+    def unjudged(self, before: Analysis, after: Analysis) -> dict[str, str]:
+        return c_linker.may_not_link(before, after)
 
     def declaration_at(self, grammar: DescribedLanguage, node: Node) -> Declaration | None:
         return c_declarations.declaration_at(grammar, node)
@@ -250,13 +253,13 @@ def _answer(symbol: Json) -> Answer:
     container = re.sub(r"<.*>", "", symbol["containerName"] or "")
     is_constructor = "@F" in usr and f"::{container}".endswith(f"::{name}::")
     family = container.removesuffix("::") if is_constructor else f"{container}{name}" if _CLASS.search(usr) else ""
-    is_member = bool(_MEMBER.search(usr))
+    is_member, is_defined = bool(_MEMBER.search(usr)), "definitionRange" in symbol
     if _DECLARED_ONCE.match(usr):
         return Answer(locations, family=family, is_member="@FI@" in usr)
     if usr.startswith("c:@") or not locations:
-        return Answer(locations, usr, not is_member or bool(_CLASS.search(usr)), family, is_member)
+        return Answer(locations, usr, not is_member or bool(_CLASS.search(usr)), family, is_member, is_defined)
     # What is static has only its file's name in its USR.
-    return Answer(locations, f"{usr} {locations[0].path}", family=family, is_member=is_member)
+    return Answer(locations, f"{usr} {locations[0].path}", family=family, is_member=is_member, is_defined=is_defined)
 
 
 def _is_static(declaration: Declaration) -> bool:

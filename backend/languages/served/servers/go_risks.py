@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from pando.backend.languages.served.linked_names import LinkedNames
+from pando.backend.languages.served.servers.go_libraries import handed_to_libraries
 from pando.backend.model.facts import Declaration
 from pando.backend.model.risks import Risk
 
@@ -29,7 +30,9 @@ def go_risks(linked: LinkedNames, new_name: str) -> Iterator[Risk]:
         if reason := _why_found_by_name(declaration, new_name):
             yield Risk("found-by-name", declaration.node.place(reason))
         if declaration.kind == "property" and (declaration.name[0].isupper() or new_name[0].isupper()):
-            yield from _encoders(linked, _formats_with_key(declaration, new_name))
+            keyed = _formats_with_key(declaration, new_name)
+            yield from _encoders(linked, keyed)
+            yield from _libraries(linked, declaration, keyed)
     for source in linked.sources(linked.name):
         for match in re.finditer(_DIRECTIVE.format(linked.name).encode(), source.text, re.MULTILINE):
             yield Risk("found-by-name", source.place(match.start(), f"A directive names `{linked.name}`"))
@@ -73,6 +76,18 @@ def _encoders(linked: LinkedNames, keyed: set[bytes]) -> Iterator[Risk]:
         if match and not path.startswith("vendor/"):
             message = f"`{linked.name}` may be the key of what is encoded here, unless a tag gives it one"
             yield Risk("outside-data", linked.analysis.source(path).place(match.start(), message))
+
+
+def _libraries(linked: LinkedNames, field: Declaration, keyed: set[bytes]) -> Iterator[Risk]:
+    """Any may read the name, unless it is named after a format for which a tag gives the key. Tests compare values."""
+    analysis, files = linked.analysis, linked.analysis.files
+    paths = sorted((linked.paths | files.used_by(linked.paths)) - analysis.left_out.keys())
+    sources = [analysis.source(path) for path in paths if not path.endswith("_test.go")]
+    for name, library in handed_to_libraries(analysis, field, sources):
+        named = _FORMAT_OF_CALL.search(library.encode(errors="replace"))
+        if not _ENCODER.match(b".%b(" % name.code) and not (named and named[0].lower() in keyed):
+            message = f"`{name.text}` is a library's, and may read the name `{linked.name}` from what it gets here"
+            yield Risk("outside-data", name.place(message))
 
 
 def _examples(linked: LinkedNames) -> Iterator[Risk]:

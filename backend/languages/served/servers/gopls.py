@@ -60,6 +60,7 @@ class Gopls(ServerDescription):
             "pullDiagnostics": True,
             "diagnosticsTrigger": "Save",
             "staticcheck": False,
+            "hoverKind": "SingleLine",
             "analyses": {each["Name"]: False for each in analysers if each["Default"]},
         }
         return Launch("gopls", [paths["gopls"]], mirror.root, _OFFLINE, {"gopls": options}, options=options)

@@ -3,22 +3,19 @@
 import re
 from collections.abc import Iterator
 
+from pando.backend.languages.served.analysis import Analysis
 from pando.backend.languages.served.linked_names import LinkedNames
-from pando.backend.languages.served.names import words_in
-from pando.backend.languages.treesitter.description import first_child, words
+from pando.backend.languages.served.servers.java_flows import TYPES, Flow, framework_annotations
+from pando.backend.languages.served.servers.java_project import package_of
+from pando.backend.languages.treesitter.description import words
 from pando.backend.model.facts import Declaration
 from pando.backend.model.risks import Risk
-from pando.backend.model.syntax import Node, Source
+from pando.backend.model.syntax import Node
 
-TYPES = ("class", "interface", "enum")
 _CALLED_BY_THE_RUNTIME = words(
     "main readObject writeObject readObjectNoData readResolve writeReplace serialVersionUID serialPersistentFields"
 )
 _TEST_CLASS = re.compile(r"Test.*|.*(?:Tests?|TestCase|IT)")
-_NAMELESS = re.compile(
-    r"Override|Deprecated|Suppress\w*|SafeVarargs|FunctionalInterface|Nullable|No[nt][Nn]ull|Check\w+|Generated|\w*Test"
-    r"|Before\w*|After\w*|Disabled|Ignore|DisplayName|Nested|Tag|RunWith|ExtendWith|Mock|Rule|TempDir|VisibleForTesting"
-)
 _GIVES_NAME = re.compile(rb'^[\w@.\s]+\(\s*"|\b(?:name|value|path)\s*=\s*"')
 _LOOKS_UP = re.compile(
     rb"\b(?:get(?:Declared)?(?:Method|Field)|find(?:Virtual|Static|[GS]etter|VarHandle)|newUpdater|forName|loadClass)\("
@@ -33,8 +30,10 @@ _ENCODES = re.compile(
 )
 _ACCESSOR = re.compile(r"(?:get|set|is)[A-Z]")
 _CLASS_NAME = r"(?:\b{}\.class|\bgetClass\(\))\s*\.get(?:Simple|Canonical|Type)?Name\("
-_SELECTIONS = words("field_access method_invocation object_creation_expression")
-_PRINTS = re.compile(r"print\w*|format\w*|append|valueOf|toString|log|info|warn|debug|error")
+# The package of an import that is not from Java's core.
+_IMPORTED = re.compile(
+    rb"\bimport\s+(?:static\s+)?(?!static\b|java\.(?:lang|util|n?io|math|net|text|time)\.)([a-z]\w*(?:\.[a-z]\w*)*)\."
+)
 
 
 def java_risks(linked: LinkedNames, new_name: str) -> Iterator[Risk]:
@@ -45,6 +44,7 @@ def java_risks(linked: LinkedNames, new_name: str) -> Iterator[Risk]:
                 yield Risk("found-by-name", declaration.node.place(reason))
             yield from _reflected(linked, declaration)
             yield from _printed(linked, declaration)
+            yield from _handed_over(linked, declaration)
     if not linked.scope:
         yield from _strings(linked)
 
@@ -55,7 +55,7 @@ def _why_found_by_name(declaration: Declaration, new_name: str) -> str | None:
         return "Java's runtime looks for a member of that name"
     if any(each.code == b"native" for each in declaration.node.listed("modifiers")):
         return "A native method is found by its name"
-    is_test = b"junit" in text or b"testng" in text or "src/test/" in declaration.node.source.path
+    is_test = _is_test(declaration.node.source.path, text)
     if is_test and declaration.kind == "class" and len({bool(_TEST_CLASS.fullmatch(name)) for name in names}) > 1:
         return "A build finds its tests by the beginning or the end of a class's name"
     is_unmarked = is_test and declaration.kind == "method" and b"@Test" not in text
@@ -82,21 +82,15 @@ def _is_key(declaration: Declaration) -> bool:
     return declaration.kind == "enum-member" or node.owner.kind == "record_declaration"
 
 
-def _gives_name(modifier: Node) -> bool:
-    name = modifier.child("name")
-    return bool(name and not _NAMELESS.fullmatch(name.text.rpartition(".")[2]) and _GIVES_NAME.search(modifier.code))
-
-
 def _annotated(linked: LinkedNames, declaration: Declaration) -> Iterator[Risk]:
     """An annotation that is given a name does not go by the declaration's."""
     node = declaration.node
-    own = (node.owner if node.kind == "variable_declarator" else node).listed("modifiers")
-    if any(map(_gives_name, own)) or (linked.scope and declaration.kind != "parameter"):
+    own = framework_annotations(node.owner if node.kind == "variable_declarator" else node)
+    if any(_GIVES_NAME.search(each.code) for each in own) or (linked.scope and declaration.kind != "parameter"):
         return
-    for modifier in (*own, *(_holder(declaration).listed("modifiers") if _is_key(declaration) else ())):
-        name = modifier.child("name")
-        if name and not _NAMELESS.fullmatch(name.text.rpartition(".")[2]):
-            yield Risk("found-by-name", modifier.place(f"`@{name.text}` may go by the name `{declaration.name}`"))
+    for annotation in (*own, *(framework_annotations(_holder(declaration)) if _is_key(declaration) else ())):
+        message = f"`{annotation.text.partition('(')[0]}` may go by the name `{declaration.name}`"
+        yield Risk("found-by-name", annotation.place(message))
 
 
 def _reflected(linked: LinkedNames, declaration: Declaration) -> Iterator[Risk]:
@@ -134,40 +128,30 @@ def _printed(linked: LinkedNames, declaration: Declaration) -> Iterator[Risk]:
     """An enum's constant is its own text, and a record's text has its name and those of its components."""
     holder = declaration.node if declaration.kind == "class" else _holder(declaration)
     is_shown = holder.kind == "record_declaration" and declaration.kind in ("class", "parameter")
-    if not (name := holder.child("name")) or not (is_shown or declaration.kind == "enum-member"):
-        return
-    analysis = linked.analysis
-    sources = analysis.program.sources(analysis.files.spelling(name.text))
-    values = {name.text, *(each for source in sources for each in _having_type(linked, source, name.text))}
-    for value in sorted(values):
-        for source in analysis.program.sources(analysis.files.spelling(value)):
-            for mention in analysis.engine.mentions(source, value):
-                if _is_made_text(mention.token, is_type=value == name.text):
-                    yield Risk(
-                        "reflected-name", mention.place(f"The text of a `{name.text}` may spell `{linked.name}`")
-                    )
+    if is_shown or declaration.kind == "enum-member":
+        for text in _flow(linked, declaration, holder, through_fields=False).texts:
+            yield Risk("reflected-name", text.place(f"This text may spell `{linked.name}`"))
 
 
-def _having_type(linked: LinkedNames, source: Source, type_name: str) -> Iterator[str]:
-    """The names of the variables and methods whose type spells it, or whose value does where it is `var`."""
-    for declaration in linked.analysis.engine.declarations(source):
-        node = declaration.node
-        written = (node.owner if node.kind == "variable_declarator" else node).child("type")
-        if written and type_name in words_in(node.code if written.code == b"var" else written.code):
-            yield declaration.name
+def _handed_over(linked: LinkedNames, declaration: Declaration) -> Iterator[Risk]:
+    """A library can read the keys of whatever it gets. Tests hand values over to compare them."""
+    if _is_key(declaration) and _imports_library(linked.analysis):
+        for node in _flow(linked, declaration, _holder(declaration), through_fields=True).exits:
+            if not _is_test(node.source.path, node.source.text):
+                message = f"A library may read the name `{linked.name}` from what it gets here"
+                yield Risk("outside-data", node.place(message))
 
 
-def _is_made_text(name: Node, *, is_type: bool) -> bool:
-    value = name
-    # From `a` to `b.a` or `b.a()`, and from a type to `Type.CONSTANT`, `Type.values()` or `new Type()`.
-    if name.field in (("object", "type") if is_type else ("name", "field")) and name.owner.kind in _SELECTIONS:
-        value = name.owner
-        if is_type and (called := value.child("name")) and called.text == "valueOf":
-            return True
-    around = value.owner
-    if around.kind == "binary_expression":
-        return first_child(around, "+") is not None
-    called = around.child("name") if around.kind == "method_invocation" else None
-    if called is None or called == value:
-        return False
-    return bool(_PRINTS.fullmatch(called.text)) if value.role == "argument" else called.text in ("name", "toString")
+def _flow(linked: LinkedNames, declaration: Declaration, holder: Node, *, through_fields: bool) -> Flow:
+    start = [linked.analysis.engine.declaration_at(holder), declaration if declaration.kind == "enum-member" else None]
+    return Flow(linked.analysis, filter(None, start), through_fields=through_fields)
+
+
+def _imports_library(analysis: Analysis) -> bool:
+    texts = {path: analysis.program.content(entry) for path, entry in analysis.files.sources.items()}
+    own = {package_of(text).encode() for text in texts.values()}
+    return any(set(_IMPORTED.findall(text)) - own for path, text in texts.items() if not _is_test(path, text))
+
+
+def _is_test(path: str, text: bytes) -> bool:
+    return b"junit" in text or b"testng" in text or "src/test/" in path

@@ -16,8 +16,9 @@ from pando.backend.languages.served.installed import Need
 from pando.backend.languages.served.linked_names import LinkedNames
 from pando.backend.languages.served.machine import Mirror
 from pando.backend.languages.served.names import Answer, Mention, answer_at
+from pando.backend.languages.served.servers.java_flows import TYPES
 from pando.backend.languages.served.servers.java_project import package_of, source_root, write_project
-from pando.backend.languages.served.servers.java_risks import TYPES, java_risks
+from pando.backend.languages.served.servers.java_risks import java_risks
 from pando.backend.languages.treesitter.description import words
 from pando.backend.languages.treesitter.language import DescribedLanguage
 from pando.backend.model.cache import Cache

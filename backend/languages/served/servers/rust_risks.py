@@ -18,6 +18,7 @@ _NAMELESS_DERIVES = words("Clone Copy Debug Default Eq Error Hash Ord PartialEq 
 _NAMELESS_ATTRIBUTES = BUILT_IN_ATTRIBUTES | words("async_trait export_name link_name main")
 _DERIVED = re.compile(r"\bderive\(([^)]*)\)")
 _DEBUGGED = re.compile(rb"\{[^{}]*:[^{}]*\?\}")
+_ANY_DEBUG = re.compile(r"\b(?:dyn|impl) [\w:+ ]*\b(?:Debug|Error)\b")
 # Their text is read only when the program has failed.
 _FAILING = re.compile(r"(?:debug_)?assert|panic|unreachable|todo|unimplemented")
 _DOC_LINE = re.compile(rb"^[ \t]*//[/!](.*)", re.MULTILINE)
@@ -93,14 +94,16 @@ def _printed(analysis: Analysis, type_name: str) -> Iterator[Place]:
                 continue
             values = [each for each in string.owner.descendants("identifier", "self", ")") if each.row > string.row]
             offsets = [*(each.start for each in values), *(each.start for each in names_in_format(string))]
-            if _may_hold(analysis, analysis.types_at(source.path, offsets), type_name):
+            is_unknown = any(_ANY_DEBUG.search(analysis.hover(source, offset)) for offset in offsets)
+            if is_unknown or _may_hold(analysis, analysis.types_at(source.path, offsets), type_name):
                 yield string.place(f"This may print a `{type_name}` with the names of its parts")
 
 
 def _may_hold(analysis: Analysis, types: list[Declaration], type_name: str) -> bool:
     if any(each.kind in ("type-parameter", "interface") for each in types):
         return True
-    holders = [type_name]
+    # A type that spells `dyn` may hold any other.
+    holders = [type_name, "dyn"]
     for name in holders:
         for source in analysis.program.sources(analysis.files.spelling(name)):
             declared = (each for each in analysis.engine.declarations(source) if each.kind in ("class", "enum", "type"))
