@@ -81,7 +81,7 @@ class Flow:
         if method and method.kind == "method_declaration" and framework_annotations(method):
             self.exits.append(node)
         is_field = holder.kind == "property"
-        if (is_field and not _is_static(node.owner)) or _signature_of(node).kind == "record_declaration":
+        if (is_field and not _is_static(node.owner)) or _is_component(node):
             around = self._type_around(node)
             if around and (self._through_fields or not is_field or framework_annotations(around.node)):
                 self._hold([around])
@@ -90,12 +90,13 @@ class Flow:
         """A type's own code has the value as `this`, and so has that of the types above it."""
         types = [declared]
         for each in types:
-            for token in each.node.descendants("this", "super"):
-                if self._type_around(token) == each:
-                    self._follow(token)
-            for call in each.node.descendants("method_invocation"):
-                if not call.child("object") and _callee(call).text in (*_GIVES_TEXT, "values"):
-                    self._use(call, _callee(call))
+            for node in each.node.descendants("this", "super", "method_invocation"):
+                if self._type_around(node) != each:
+                    continue
+                if node.kind != "method_invocation":
+                    self._follow(node)
+                elif not node.child("object") and _callee(node).text in (*_GIVES_TEXT, "values"):
+                    self._use(node, _callee(node))
             above = (own for own in each.node.children if own.field in ("superclass", "interfaces"))
             names = (name for own in above for name in own.descendants("type_identifier"))
             types += [own for name in names for own in self._meant(name) if own.kind in TYPES and own not in types]
@@ -241,10 +242,9 @@ def _parameters(function: Node) -> list[Node]:
     return [] if listed is None else listed.values if listed.is_list else [listed]
 
 
-def _signature_of(variable: Node) -> Node:
-    """What has it as a parameter, if anything."""
+def _is_component(variable: Node) -> bool:
     parameter = variable.owner if variable.owner.kind == "spread_parameter" else variable
-    return parameter.owner if parameter.role == "parameter" else variable
+    return parameter.role == "parameter" and parameter.owner.kind == "record_declaration"
 
 
 def _qualifies(name: Node) -> bool:
