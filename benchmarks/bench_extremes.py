@@ -1,16 +1,23 @@
-"""Renames at the extremes: repeated, of very many uses, and through long chains."""
+"""Renames at the extremes: repeated, of very many uses, through long chains, and beside a huge file."""
 
 import contextlib
+import os
 import shutil
 import statistics
+import subprocess
 import tempfile
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from pathlib import Path
 
+from benchmarks.bench_memory import megabytes, sampled
 from benchmarks.corpora import corpus
 from benchmarks.harness import Agent, Report, agent_on, fresh_home, median_seconds, tsc_seconds, wait_until_indexed
+from pando.backend.languages.typescript.compiler.install import compiler_executable
 
+_FILLER = (
+    "export function f{0}(a: number, b: string): number {{\n  const c = a + b.length + {0};\n  return c * 2;\n}}\n"
+)
 _USED = "export function used(n: number): number { return n; }\n"
 _USERS = {
     "5,000 uses in one file": "".join(f"export const v{n} = used({n});\n" for n in range(5000)),
@@ -23,6 +30,7 @@ _USERS = {
 
 async def run(report: Report) -> None:
     await _repeated(report)
+    await _beside_a_huge_file(report)
     for title, user in _USERS.items():
         async with _beside_rxjs({"used.ts": _USED, "user.ts": f'import {{ used }} from "./used";\n{user}'}) as opened:
             agent, project = opened
@@ -43,17 +51,35 @@ async def _repeated(report: Report) -> None:
     report.add("The 200th rename of one symbol", late, "ms", 1.3 * early, "1.3 × the 20th")
 
 
+async def _beside_a_huge_file(report: Report) -> None:
+    huge = "".join(_FILLER.format(n) for n in range(96_000))
+    with _rxjs_with({"huge.ts": huge}) as project, fresh_home(project) as locations, sampled(locations) as samples:
+        async with agent_on(project) as agent:
+            wait_until_indexed(locations)
+            symbol_id = (await agent.symbol("isFunction", "src/internal/util/isFunction.ts"))["symbolId"]
+            await median_seconds(_renames(agent, symbol_id), 9)
+            peak = max(*samples, megabytes(locations))
+        compiler = subprocess.Popen([compiler_executable()], cwd=project, stdout=subprocess.DEVNULL)
+        most = 2 * os.wait4(compiler.pid, 0)[2].ru_maxrss * 1024 / 1e6
+    report.add(f"Peak memory of renames beside a source of {len(huge) / 1e6:.0f} MB", peak, "MB", most, "2 × tsc's")
+
+
 def _renames(agent: Agent, symbol_id: str) -> Callable[[int], Awaitable[object]]:
     return lambda run: agent.call("rename-symbol-and-refs", symbolId=symbol_id, newName=f"take{run}")
 
 
 @contextlib.asynccontextmanager
 async def _beside_rxjs(files: dict[str, str]) -> AsyncIterator[tuple[Agent, Path]]:
+    with _rxjs_with(files) as project, fresh_home(project) as locations:
+        async with agent_on(project) as agent:
+            wait_until_indexed(locations)
+            yield agent, project
+
+
+@contextlib.contextmanager
+def _rxjs_with(files: dict[str, str]) -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as folder:
         project = shutil.copytree(corpus("rxjs"), Path(folder, "rxjs"), symlinks=True)
         for name, text in files.items():
             (project / "src" / name).write_text(text)
-        with fresh_home(project) as locations:
-            async with agent_on(project) as agent:
-                wait_until_indexed(locations)
-                yield agent, project
+        yield project

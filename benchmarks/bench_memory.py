@@ -21,7 +21,7 @@ _EFFECT = ("dual", "src/Function.ts"), "src/Schema.ts", "src/internal/stm/"
 
 async def run(report: Report) -> None:
     for name, work, most in (("rxjs", _RXJS, 450), ("effect", _EFFECT, 1500)):
-        with fresh_home(project := corpus(name)) as locations, _sampled(locations) as samples:
+        with fresh_home(project := corpus(name)) as locations, sampled(locations) as samples:
             async with agent_on(project) as agent:
                 wait_until_indexed(locations)
                 indexed = len(samples)
@@ -51,7 +51,7 @@ async def _edit(agent: Agent, project: Path, hub: tuple[str, str], largest: str,
 
 
 @contextlib.contextmanager
-def _sampled(locations: Locations) -> Iterator[list[float]]:
+def sampled(locations: Locations) -> Iterator[list[float]]:
     samples: list[float] = []
     ended = threading.Event()
 

@@ -87,13 +87,17 @@ async def _measure(copies: int) -> tuple[dict[str, _Figure], float]:
             with HostClient(locations, on_event=progress.hear) as listener:
                 listener.connect()
                 symbol_id = (await agent.symbol("dual", f"{_FIRST}/src/Function.ts"))["symbolId"]
-                figures = {"Launch to first answer": _Figure(time.perf_counter() - launched, "s", _LINEAR)}
+                figures = {"Launch to first answer": _Figure(time.perf_counter() - launched, "s", 2)}
+                # The first page parses the files that spell the name, and finds out which projects can see it.
+                for work, runs in (("The first page", 1), ("A later page", 5)):
+                    page = await median_seconds(lambda _: _references(agent, symbol_id), runs, warm_ups=0)
+                    figures[f"{work} of references while indexing"] = _Figure(1000 * page, "ms", 2)
                 progress.wait()
             seconds, share = progress.pace("index")
             figures["Launch to every tree"] = _Figure(progress.began["index"] - launched, "s", _LINEAR)
             figures["The index after that, at its pace"] = _Figure(seconds, "s", _LINEAR)
             figures |= await _calls(agent, symbol_id, is_indexed=share == 1)
-            return figures | {"Memory afterwards": _Figure(megabytes(locations), "MB", None)}, share
+            return figures | {"Memory afterwards": _Figure(megabytes(locations), "MB", 2)}, share
 
 
 async def _calls(agent: Agent, symbol_id: str, *, is_indexed: bool) -> dict[str, _Figure]:
@@ -102,10 +106,6 @@ async def _calls(agent: Agent, symbol_id: str, *, is_indexed: bool) -> dict[str,
         if (await agent.browse("symbols", where={"name": {"exact": name}}, **query))[0]["name"] != name:
             raise RuntimeError(f"{name} was not found")
 
-    async def references(_: int) -> None:
-        if len(await agent.browse("relationships", where={"references": {"symbolId": symbol_id}})) != PAGE_SIZE:
-            raise RuntimeError("dual has no full page of references")
-
     seconds = {
         "Symbol look-up in all packages": await median_seconds(look_up, _LOOK_UPS, len(_NAMES)),
         "Symbol look-up in one": await median_seconds(lambda run: look_up(run, scope={"files": [_FIRST]}), _LOOK_UPS),
@@ -113,9 +113,13 @@ async def _calls(agent: Agent, symbol_id: str, *, is_indexed: bool) -> dict[str,
     for path in _EDITED:
         seconds[f"Checked body edit in `{path}`"] = await _edit_bodies(agent, f"{_FIRST}/{path}")
     figures = {work: _Figure(1000 * each, "ms", 2) for work, each in seconds.items()}
-    # Until the index is complete, each page searches the files that it has not reached.
-    page = await median_seconds(references, 20 if is_indexed else 3)
+    page = await median_seconds(lambda _: _references(agent, symbol_id), 20)
     return figures | {"Page of references": _Figure(1000 * page, "ms", 2 if is_indexed else None)}
+
+
+async def _references(agent: Agent, symbol_id: str) -> None:
+    if len(await agent.browse("relationships", where={"references": {"symbolId": symbol_id}})) != PAGE_SIZE:
+        raise RuntimeError("dual has no full page of references")
 
 
 async def _edit_bodies(agent: Agent, path: str) -> float:

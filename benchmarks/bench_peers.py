@@ -75,7 +75,7 @@ async def run(report: Report) -> None:
         basis = f"1/{work.parts} of Serena's".removeprefix("1/1 of ")
         report.add(f"Serena: {work.name.partition(' (')[0]}", peer, work.unit)
         report.add(f"Pando: {work.name}", own, work.unit, work.parts and peer / work.parts, basis)
-    _ts_morph(report)
+    _ts_morph(report, 1000 * ours[-1][_RENAME])
     report.add("Native `tsc`: a full check", tsc_seconds(corpus("rxjs")), "s")
 
 
@@ -167,14 +167,16 @@ async def _serena_calls(serena: Serena) -> _Figures:
     }
 
 
-def _ts_morph(report: Report) -> None:
+def _ts_morph(report: Report, own_rename: float) -> None:
     packages = npm_packages("ts-morph-28", "ts-morph@28") / "node_modules"
     with _rxjs() as project:
         command = ["node", str(Path(__file__).with_name("ts_morph.cjs")), _PATH, _NAME]
         found = json.loads(subprocess.check_output(command, cwd=project, env=os.environ | {"NODE_PATH": str(packages)}))
         _require_renamed(project, found["name"])
     report.add("ts-morph: launch to a loaded project, one run", found["loaded"], "s")
-    report.add("ts-morph: the rename, unchecked", 1000 * statistics.median(found["renames"]), "ms")
+    unchecked = 1000 * statistics.median(found["renames"])
+    report.add("ts-morph: the rename, unchecked", unchecked, "ms")
+    report.add("Pando: the rename, checked", own_rename, "ms", 1.5 * unchecked, "1.5 × ts-morph's unchecked one")
     report.add("ts-morph: the rename and its check", 1000 * statistics.median(found["checkedRenames"]), "ms")
     report.add("ts-morph: memory after that", found["bytes"] / 1e6, "MB")
 

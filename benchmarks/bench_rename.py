@@ -8,7 +8,7 @@ from benchmarks.harness import Report, agent_on, fresh_home, median_seconds, tsc
 
 async def run(report: Report) -> None:
     await _rename(report, "rxjs", "isFunction", "src/internal/util/isFunction.ts", 1.5, runs=9, first_answer=3)
-    await _rename(report, "effect", "dual", "src/Function.ts", 1.6, runs=3, index_ratio=8)
+    await _rename(report, "effect", "dual", "src/Function.ts", 0.8, runs=3, index_ratio=5)
 
 
 async def _rename(
