@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -17,7 +17,7 @@ from pando.backend.languages.typescript.components.generated_code import Generat
 from pando.backend.languages.typescript.syntax.handles import NOWHERE, CommentName, Handles, is_respelling
 from pando.backend.languages.typescript.syntax.padding import stored_raw_tree
 from pando.backend.languages.typescript.syntax.raw_tree import Encoded
-from pando.backend.languages.typescript.syntax.repeated_names import firsts
+from pando.backend.languages.typescript.syntax.repeated_names import FEW_NAMES, firsts
 from pando.backend.model.refusal import Json
 from pando.backend.model.syntax import Node, Source
 
@@ -104,7 +104,7 @@ class Checker:
         self._earlier: dict[str, tuple[Handles, Program]] = {}
         self._meanings: dict[tuple[object, ...], Meaning] = {}
         self._named: dict[str, Meaning | None] = {}
-        self._modules: dict[str, Meaning | None] = {}
+        self._modules: dict[str, CompilerSymbol | None] = {}
         self._alias_sources: dict[Meaning, Meaning | None] = {}
         self._targets: dict[Meaning, Meaning | None] = {}
         self._declared: dict[int, Meaning | None] = {}
@@ -177,7 +177,7 @@ class Checker:
             return None
         handles, program = earlier
         old = program.source(program.manifest.entries[source.document_id])
-        module = self.call("getSymbolOfSourceFile", _ONE_SYMBOL, file=path) if is_respelling(old, source) else None
+        module = self._modules_at([path])[0] if is_respelling(old, source) else None
         # A module's own handle is the cheapest way to the number that the compiler gave the new file.
         for row, _, file_id, where in (each.split(".", 3) for each in module.declarations) if module else ():
             if row == "1" and where == path:
@@ -301,9 +301,24 @@ class Checker:
 
     def module_of(self, source: Source) -> Meaning | None:
         """None for a script."""
-        if (path := self.path_of(source)) not in self._modules:
-            self._modules[path] = self.meanings("getSymbolOfSourceFile", [{"file": path}])[0]
-        return self._modules[path]
+        return self.meaning(self._modules_at([self.path_of(source)])[0])
+
+    def _modules_at(self, paths: Sequence[str]) -> list[CompilerSymbol | None]:
+        unknown = [path for path in paths if path not in self._modules]
+        found = self.each("getSymbolOfSourceFile", ({"file": path} for path in unknown), _ONE_SYMBOL)
+        self._modules.update(zip(unknown, found, strict=True))
+        return [self._modules[path] for path in paths]
+
+    def ask_ahead(self, names: Mapping[Source, Sequence[Node]]) -> None:
+        """Learn in three requests what would take three for each of this project's sources that have few names."""
+        own = [each for each in names if each.document_id in self.project.owns and not is_component(each)]
+        few = [source for source in own if 0 < len(names[source]) <= FEW_NAMES]
+        if len(few) > 1:
+            self._modules_at(list(map(self.path_of, few)))
+            meanings = self.meanings_at([location for each in few for location in self.locations(names[each])])
+            found = zip((token for source in few for token in names[source]), meanings, strict=True)
+            imported = (meaning for token, meaning in found if token.owner.kind == "ImportSpecifier")
+            self.alias_sources([meaning for meaning in imported if meaning and meaning.is_alias])
 
     def export_of(self, module: Meaning | None, name: str) -> Meaning | None:
         asked = [{"symbol": module.symbol.reference, "name": name}] if module else []

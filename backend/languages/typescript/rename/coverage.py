@@ -114,11 +114,6 @@ def unmanaged_mentions(linked: LinkedSymbols, *, checked: bool) -> list[Risk]:
         return []
     word = re.compile(any_word([linked.name]))
     in_markup = re.compile(any_word([linked.name, kebab_case(linked.name)] if linked.members else [linked.name]))
-    # Plain code must import a module's export to use it. A component may be given it.
-    is_only_imported = not linked.members and all(
-        session.checker_at(each).module_of(each.source) and b"declare global" not in each.source.text
-        for each in linked.exports
-    )
     risks, importers = [], []
     for entry in session.program.manifest:
         if entry.kind != "file" or session.follows(entry) or not (is_code(entry) or entry.name.endswith(_TEMPLATES)):
@@ -131,7 +126,7 @@ def unmanaged_mentions(linked: LinkedSymbols, *, checked: bool) -> list[Risk]:
                     Place(entry.path, line, f"This file imports `{linked.name}`, and Pando cannot edit it")
                 )
             place = Place(entry.path, line, f"`{linked.name}` is mentioned in a file that Pando cannot edit")
-            if not is_only_imported or entry.name.endswith(_TEMPLATES):
+            if entry.name.endswith(_TEMPLATES) or not _is_only_imported(linked):
                 risks.append(Risk("unmanaged-mention", place))
     if importers and checked:
         raise Refusal(
@@ -141,6 +136,14 @@ def unmanaged_mentions(linked: LinkedSymbols, *, checked: bool) -> list[Risk]:
             places=importers,
         )
     return risks
+
+
+def _is_only_imported(linked: LinkedSymbols) -> bool:
+    """Plain code must import a module's export to use it. A component may be given it."""
+    return not linked.members and all(
+        linked.session.checker_at(each).module_of(each.source) and b"declare global" not in each.source.text
+        for each in linked.exports
+    )
 
 
 def _imports(linked: LinkedSymbols, entry: Entry, text: str) -> bool:

@@ -53,9 +53,12 @@ class LinkedSymbols:
         self._follows: defaultdict[Key, set[Key]] = defaultdict(set)
         self.sources = session.sources_spelling(name)
         judged = []
-        for source in self.sources:
+        spelled = {source: tokens_spelling(source, [name]) for source in self.sources}
+        for checker in session.checkers:
+            checker.ask_ahead(spelled)
+        for source, tokens in spelled.items():
             for checker in session.checkers_of(source.document_id):
-                judged.append((checker, self._read(checker, source)))
+                judged.append((checker, self._read(checker, source, tokens)))
         self._reach([node.id for node in declarations])
         if self.members:
             for checker, occurrences in judged:
@@ -113,8 +116,8 @@ class LinkedSymbols:
         for key in leaders:
             self._follows[key] |= followers
 
-    def _read(self, checker: Checker, source: Source) -> list[Occurrence]:
-        found = resolve(checker, tokens_spelling(source, [self.name]))
+    def _read(self, checker: Checker, source: Source, tokens: list[Node]) -> list[Occurrence]:
+        found = resolve(checker, tokens)
         self.occurrences += found
         for each in found:
             meanings = (each.meaning, *(meaning for _, meaning in each.ties))

@@ -31,8 +31,10 @@ def bindings_of(session: Session, names: Mapping[DocumentId, Collection[str]]) -
         known = found.get(node.id)
         found[node.id] = Binding(token, keys | known.declarations if known else keys)
 
-    for source in program.sources(entries):
-        tokens = tokens_spelling(source, names[source.document_id])
+    spelled = {source: tokens_spelling(source, names[source.document_id]) for source in program.sources(entries)}
+    for checker in session.checkers:
+        checker.ask_ahead(spelled)
+    for source, tokens in spelled.items():
         for checker in session.checkers_of(source.document_id):
             for occurrence in resolve(checker, tokens):
                 if occurrence.split:

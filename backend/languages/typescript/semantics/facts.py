@@ -15,7 +15,10 @@ from pando.backend.model.facts import RELATIONSHIP_CODE, Declaration, FactRow, F
 from pando.backend.model.syntax import Node, Source
 
 _EXPORTS = ("ExportSpecifier", "NamespaceExport", "ExportAssignment")
-_PLAIN = ("Parameter", "TypeParameter", "VariableDeclaration")
+_PLAIN = (
+    *("Parameter", "TypeParameter", "VariableDeclaration", "FunctionDeclaration", "TypeAliasDeclaration"),
+    *("InterfaceDeclaration", "PropertySignature", "MethodSignature", "PropertyAssignment", "NamespaceImport"),
+)
 _CALLERS = {
     "CallExpression": ("expression", "call"),
     "TaggedTemplateExpression": ("tag", "call"),
@@ -138,7 +141,7 @@ class _Collector:
         meanings = {
             owner: each.meaning
             for each in (occurrences if self._source.language == "ts" else ())
-            if each.holder is None and each.token.field == "name" and (owner := each.token.owner).kind in _PLAIN
+            if each.token.field == "name" and (owner := each.token.owner).kind in _PLAIN
         }
         unknown = [each.node for each in found if not meanings.get(each.node)]
         answers = self._checker.meanings_of("getSymbolOfDeclarationForChecker", unknown)

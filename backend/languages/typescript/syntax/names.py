@@ -98,7 +98,7 @@ def tokens_spelling(source: Source, names: Collection[str]) -> list[Node]:
     if source.language in ("vue", "svelte"):
         return [token for token, spelled in source.derived(_component_names) if not spelled.isdisjoint(names)]
     wanted = {name.encode() for name in names}
-    likely = np.isin(ends - starts, [len(name) for name in wanted])
+    likely = np.isin(ends - starts, [len(name) for name in wanted], kind="sort")
     if b"\\" in source.text:
         backslashes = np.flatnonzero(np.frombuffer(source.text, np.uint8) == ord("\\"))
         likely |= np.searchsorted(backslashes, starts) < np.searchsorted(backslashes, ends)

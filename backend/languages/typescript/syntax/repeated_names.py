@@ -27,11 +27,13 @@ _BORDERS = (
 )
 # Finding the repeats reads the whole file, which takes about as long as asking about one name for this many nodes.
 _NODES_PER_QUESTION = 150
+# Among so few it never pays.
+FEW_NAMES = 20
 
 
 def firsts(tokens: Sequence[Node]) -> list[int]:
     """For each of these tokens of one source, the position of the first among them that it repeats, or its own."""
-    source = tokens[0].source if len(tokens) > 20 else None
+    source = tokens[0].source if len(tokens) > FEW_NAMES else None
     if source is None or source.language != "ts" or len(tokens) * _NODES_PER_QUESTION < len(source.table):
         return list(range(len(tokens)))
     table, rows = source.table, np.array([token.row for token in tokens])
