@@ -1,8 +1,10 @@
 """A project's tests under pytest, in one folder that is brought to each snapshot."""
 
 import itertools
+import json
 import os
 import re
+import shutil
 import subprocess
 import time
 from collections.abc import Sequence
@@ -21,12 +23,21 @@ class PytestSuite:
         self._view, self._folder, self._clock = view, scratch / "project", itertools.count(int(time.time()), 2)
         export(view, self._folder)
         self._command, self._scratch = [*command, "-q", "--tb=no"], str(scratch)
-        self._path = os.pathsep.join(str(self._folder / each) for each in path)
+        self._plugins = scratch / "plugins"
+        self._path = os.pathsep.join(map(str, [*(self._folder / each for each in path), self._plugins]))
         self._files = list(dict.fromkeys(re.findall(r"(?m)^(\S+\.py)::", self._run("--collect-only"))))
         output = self._run(*self._files)
         failing = dict.fromkeys(_FAILURE.findall(output))
         self._command += ["-x", *(f"--deselect={each}" for each in failing)]
         self.expected = _results(self._run(*self._files) if failing else output)
+
+    def executed_lines(self) -> dict[str, list[int]]:
+        """By the path of each file that the tests run or open. They run once more for this, under a trace."""
+        self._plugins.mkdir()
+        shutil.copy(Path(__file__).with_name("executed_lines.py"), self._plugins)
+        self._run("-p", "executed_lines", "--maxfail=0", *self._files)
+        lines: dict[str, list[int]] = json.loads((self._plugins / "executed.json").read_text())
+        return lines
 
     def difference(self, view: View, words: Sequence[str] = ()) -> str | None:
         """None if the results are as they were. The files that spell the first of the `words` run first, and so on.

@@ -24,6 +24,7 @@ from benchmarks.pytest_suite import PytestSuite
 from benchmarks.python_edits import KINDS, NAMES, Edit, RandomEdits
 from pando.backend.model.refusal import Json
 from pando.backend.model.snapshots import Author
+from pando.backend.model.syntax import Node, Source
 from pando.backend.tools.registry import call_tool
 from pando.backend.tools.tool import Call, Connection
 from pando.backend.workspace.view import View
@@ -71,11 +72,46 @@ class Trial:
     refusal: Json | None
 
 
+class Coverage:
+    """What the tests execute before any edit. It goes by the IDs of statements and files, which edits keep."""
+
+    def __init__(self, view: View, lines: Mapping[str, Sequence[int]]) -> None:
+        entries = [view.manifest.by_path[path] for path in lines if path in view.manifest.by_path]
+        self._opened = {each.document_id for each in entries}
+        self._missed: set[int] = set()
+        for source in view.sources([each for each in view.manifest.managed if each.language == "python"]):
+            executed = set(lines.get(source.path, ()))
+            for statement in _statements(source):
+                # A `def` runs when its module loads, so it goes by its body.
+                code = statement.child("statements") if statement.kind == "function_definition" else statement
+                if code and executed.isdisjoint(range(code.line, source.line_of(code.end - 1) + 1)):
+                    self._missed.add(statement.id)
+
+    def misses(self, view: View, place: Json) -> bool:
+        """Whether it is in a statement that never runs, in a function that is never called, or in an unopened file."""
+        entry = view.manifest.by_path.get(place["path"])
+        if entry is None or entry.language != "python":
+            return entry is not None and entry.document_id not in self._opened
+        source = view.source(entry)
+        around = [each for each in _statements(source) if each.line <= place["line"] <= source.line_of(each.end - 1)]
+        return any(each.id in self._missed for each in around)
+
+
+def _statements(source: Source) -> list[Node]:
+    """Without docstrings and the like, which Python compiles to nothing."""
+    nodes = (Node(source, row) for row in range(source.root.size))
+    statements = (each for each in nodes if each.role in ("statement", "member"))
+    return [each for each in statements if each.descendants("call", "assignment", "attribute", "return_statement")]
+
+
 class Soak:
     def __init__(self, workspace: Workspace, tests: PytestSuite) -> None:
         self._workspace, self._tests = workspace, tests
         self._call = Call(workspace, Connection(Author("soak")))
+        self._coverage = Coverage(workspace.view(), tests.executed_lines())
         self.outcomes: Counter[tuple[str, str]] = Counter()
+        # By kind, the harmless refusals that name a place which the tests never execute.
+        self.untested: Counter[str] = Counter()
 
     def run(self, count: int, next_edit: Callable[[View], Edit | None]) -> None:
         while (left := count - self.outcomes.total()) > 0:
@@ -130,14 +166,19 @@ class Soak:
             else:
                 places = [place for risk in trial.refusal.get("risks", ()) for place in risk["places"]]
                 others = (f"{place['path']}:{place['line']}: {place['message']}" for place in places[1:5])
-                self._count(trial, "refused, harmless", reason, *others)
+                named = places or trial.refusal.get("places", ())
+                missed = [
+                    f"{e['path']}:{e['line']} never runs" for e in named if self._coverage.misses(trial.before, e)
+                ]
+                self.untested[trial.edit.kind] += bool(missed)
+                self._count(trial, "refused, harmless", reason, *others, *missed[:1])
 
     def _count(self, trial: Trial, outcome: str, *reasons: str) -> None:
         self.outcomes[trial.edit.kind, outcome] += 1
         print(f"{outcome}: {trial.edit.title}", *(each[:330] for each in reasons), sep="\n    ", flush=True)
 
 
-def _report(outcomes: Counter[tuple[str, str]]) -> list[str]:
+def _report(outcomes: Counter[tuple[str, str]], untested: Counter[str]) -> list[str]:
     """Prints the counts, and returns what falls short."""
     print(f"\n| Edits | {' | '.join(_OUTCOMES)} |")
     for kind in KINDS:
@@ -149,6 +190,7 @@ def _report(outcomes: Counter[tuple[str, str]]) -> list[str]:
         tried = sum(outcomes[kind, outcome] for kind in kinds for outcome in _OUTCOMES)
         harmless = sum(outcomes[kind, "refused, harmless"] for kind in kinds)
         print(line := f"{title}: {harmless} of {tried} refused although harmless; the target is {most:.0%}")
+        print(f"    {sum(untested[kind] for kind in kinds)} of those name a place that the tests never execute")
         faults += [f"Missed. {line}"] if harmless > most * tried else []
     return faults
 
@@ -168,5 +210,5 @@ def soak(project: Project) -> None:
                 sys.exit("The tests do not pass before any edit.")
             running = Soak(workspace, tests)
             running.run(given.edits, RandomEdits(workspace.view(), project.edited, given.of, given.seed).next)
-        faults = _report(running.outcomes)
+        faults = _report(running.outcomes, running.untested)
     sys.exit("\n".join(faults) or 0)

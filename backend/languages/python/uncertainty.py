@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from pando.backend.languages.python.rename.coverage import coverage_gaps, is_template
+from pando.backend.languages.python.frameworks.templates import is_template
+from pando.backend.languages.python.rename.coverage import coverage_gaps
 from pando.backend.languages.python.rename.dynamic import NO_NAME, dynamic_uses
 from pando.backend.languages.python.rename.fixtures import asks_for
 from pando.backend.languages.python.rename.keywords import untied_keywords

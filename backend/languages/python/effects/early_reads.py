@@ -22,7 +22,7 @@ class PythonLoadOrder(LoadOrder):
 
     def may_lead_to(self, program: Program, code: Collection[Node], others: Collection[Node]) -> bool:
         with self.language.analysing(program) as analysis:
-            run = Steps(analysis).run_by(code)
+            run = analysis.derived(Steps).run_by(code)
         around = {each for other in others for each in (other, *other.ancestors())}
         # An import within a function may run any module.
         return not around.isdisjoint(run) or any(effects.loads for effects in run.values())

@@ -13,15 +13,24 @@ from pando.backend.languages.python.syntax.nodes import (
     FUNCTIONS,
     assigned_value,
     callee_name,
+    class_of,
     decorator_names,
     decorators,
     defined_name,
+    is_assignment_target,
     keyword,
     last_name,
     positional,
     unwrapped,
 )
-from pando.backend.languages.python.syntax.scopes import scopes_of, variable_at
+from pando.backend.languages.python.syntax.scopes import (
+    declaration_named_by,
+    scopes_of,
+    variable_at,
+    variable_declared_by,
+)
+from pando.backend.languages.shared.memo import memoized
+from pando.backend.model.facts import Declaration
 from pando.backend.model.syntax import Node
 
 _INERT = re.compile(
@@ -48,6 +57,7 @@ _MAKE_SCALARS = ("len", "str", "int", "float", "bool", "repr")
 _DISPLAYS = ("list", "tuple", "set", "dictionary", "string", "list_comprehension", "set_comprehension")
 _SORTERS = ("sorted", "min", "max", "sort")
 _RESUMERS = ("for_in_clause", "for_statement", "list_splat", "with_statement", "await")
+_PLAIN_BASES = re.compile(r"builtins\.object|abc\.ABC|typing\.\w+")
 _ACCESSORS = ("setter", "getter", "deleter")
 
 
@@ -80,13 +90,21 @@ def _inner_functions(function: Node) -> list[Node]:
     return [each for each in running(body_of(function)) if each.kind in FUNCTIONS]
 
 
+def _lineages(analysis: Analysis) -> list[set[Node]]:
+    """Each class of the program with its bases."""
+    classes = (each for source in analysis.spelling(["class "]) for each in source.root.descendants("class_definition"))
+    return [set(analysis.values.lineage(each).classes) for each in classes]
+
+
 class Effects:
     """Without `typed`, ty is asked nothing: a method or a property of an object that is not plain is not followed."""
 
     def __init__(self, analysis: Analysis, *, typed: bool = True) -> None:
         self._analysis = analysis
         self._typed = typed
-        self._functions: dict[Node, Effect] = {}
+        self._functions: dict[tuple[Node, bool], Effect] = {}
+        # The method being read, if a constructor called it on the object that it is making.
+        self._helper: Node | None = None
 
     def of(self, code: Node, excused: Callable[[Node], bool] | None = None) -> Effect:
         """An `excused` node does not count, though its parts do."""
@@ -116,11 +134,13 @@ class Effects:
             return node.owner.kind != "decorator" and self._own(node) > Effect.NONE
         return node.kind in _RESUMERS and self._own(node) > Effect.NONE
 
+    @memoized
     def ends(self, expression: Node) -> list[Target]:
         analysis, token = self._analysis, last_name(expression)
         plain = analysis.names.ends(analysis.values.targets(mention_at(token))) if token else []
         return plain or (analysis.meanings.ends(expression) if self._typed else [])
 
+    @memoized
     def callees(self, callee: Node) -> list[Node]:
         """The project's functions that a call runs, with those that their decorators may have put in their place."""
         functions = self._declared(callee)
@@ -144,13 +164,16 @@ class Effects:
         special = self._analysis.values.special_methods(callee, ("__new__", "__init__", "__post_init__"))
         return [function for each in (*variables_among(self.ends(callee)), *special) for function in each.functions]
 
-    def of_function(self, function: Node) -> Effect:
-        if function not in self._functions:
-            self._functions[function] = Effect.NONE
+    def of_function(self, function: Node, *, on_new_object: bool = False) -> Effect:
+        key = (function, on_new_object)
+        if key not in self._functions:
+            self._functions[key] = Effect.NONE
             body = body_of(function)
             shares = any(each.kind in ("global_statement", "nonlocal_statement") for each in running(body))
-            self._functions[function] = Effect.CERTAIN if shares else self.of(body)
-        return self._functions[function]
+            outer, self._helper = self._helper, function if on_new_object else None
+            self._functions[key] = Effect.CERTAIN if shares else self.of(body)
+            self._helper = outer
+        return self._functions[key]
 
     def _own(self, node: Node) -> Effect:
         match node.kind:
@@ -181,14 +204,21 @@ class Effects:
                 return Effect.NONE
             if any(each in _LOUD for each in names):
                 return Effect.CERTAIN
+        receiver = callee.children[0] if callee.kind == "attribute" else None
         if functions := self.callees(callee):
+            if receiver and (holder := self._class_being_made(receiver)) and not any(map(decorators, functions)):
+                methods = self._methods_named(callee.children[-1].text, holder)
+                plain = [each for each in methods if not decorators(each)]
+                effects = [self.of_function(each, on_new_object=each in plain) for each in (*functions, *methods)]
+                return max(Effect.UNKNOWN, *effects)
             found = max(map(self.of_function, functions))
             # An override may run in its place.
             return max(found, Effect.UNKNOWN) if any(each.is_member for each in variables_among(ends)) else found
         if any(isinstance(each, ClassValue) and not each.instance for each in self._analysis.values.of(callee)):
             return Effect.NONE
-        receiver = callee.children[0] if callee.kind == "attribute" else None
         if receiver and (receiver.kind == "string" or self._is_fresh(receiver)):
+            return Effect.NONE
+        if receiver and is_changer(callee) and self._is_new_collection(receiver):
             return Effect.NONE
         is_for_effect = call and (call.owner.kind == "expression_statement" or callee_name(call) in _CHANGERS)
         return Effect.CERTAIN if is_for_effect else Effect.UNKNOWN
@@ -221,7 +251,8 @@ class Effects:
         if assignment.kind == "augmented_assignment" and left.kind == "identifier":
             return self._in_place(left, unwrapped(assignment.children[-1]))
         holders = [each.children[0] for each in left.descendants("attribute", "subscript")]
-        return Effect.NONE if all(map(self._is_fresh, holders)) else Effect.CERTAIN
+        is_own = all(map(self._is_fresh, holders)) or (assignment.kind == "assignment" and self._is_of_new_object(left))
+        return Effect.NONE if is_own else Effect.CERTAIN
 
     def _in_place(self, name: Node, operand: Node) -> Effect:
         """`+=` and its like change a list, set or dictionary for everyone who holds it."""
@@ -236,6 +267,52 @@ class Effects:
         held = [assigned_value(e.node) for one in variables_among(self.ends(node)) for e in one.declarations]
         is_plain = all(each and (each.kind in _DISPLAYS or callee_name(each) == "range") for each in held or [node])
         return Effect.NONE if is_plain else Effect.UNKNOWN
+
+    def _class_being_made(self, receiver: Node) -> Node | None:
+        """If this is the `self` of a constructor, or of a method that one calls."""
+        holder, variable = scopes_of(receiver.source).receiver_class(receiver), variable_at(receiver)
+        return holder if variable and (variable.scope == self._helper or self._is_fresh(receiver)) else None
+
+    def _namesakes(self, name: str) -> list[Declaration]:
+        """The members of this name, of any class."""
+        mentions = (each for each in self._analysis.spelled(name) if not each.in_string)
+        found = filter(None, (declaration_named_by(each.token) for each in mentions))
+        return [each for each in found if (variable := variable_declared_by(each)) and variable.is_member]
+
+    def _methods_named(self, name: str, class_node: Node) -> list[Node]:
+        """All that an instance of the class may run under this name: those of its heirs and their mixins too."""
+        methods = (each.node for each in self._namesakes(name) if each.kind == "method")
+        return [each for each in methods if (holder := class_of(each)) and self._may_share(holder, class_node)]
+
+    def _may_share(self, one: Node, other: Node) -> bool:
+        """Whether an object may be of both classes."""
+        return any(one in lineage and other in lineage for lineage in self._analysis.derived(_lineages))
+
+    def _is_of_new_object(self, target: Node) -> bool:
+        """`self.name` or `self.name[key]`, where storing there runs no code and changes nothing older."""
+        if target.kind == "subscript":
+            return self._is_new_collection(target.children[0])
+        holder = self._class_being_made(target.children[0]) if target.kind == "attribute" else None
+        if holder is None or self._methods_named("__setattr__", holder):
+            return False
+        lineage = self._analysis.values.lineage(holder)
+        if lineage.unknown or not all(_PLAIN_BASES.fullmatch(each.name) for each in lineage.externals):
+            return False
+        # What a class's body puts there may be a property, a descriptor, or a collection that all instances share.
+        in_bodies = (
+            e.node for e in self._namesakes(target.children[-1].text) if e.node.children[0].kind != "attribute"
+        )
+        given = (each for each in in_bodies if each.kind != "assignment" or each.child("right"))
+        return not any(self._may_share(scopes_of(each.source).scope_at(each), holder) for each in given)
+
+    def _is_new_collection(self, attribute: Node) -> bool:
+        """`self.name` of the object being made, if all that any code stores under that name is written out there."""
+        if attribute.kind != "attribute" or not self._is_of_new_object(attribute):
+            return False
+        mentions = (each for each in self._analysis.spelled(attribute.children[-1].text) if each.role == "attribute")
+        stores = [each.token.owner for each in mentions if each.in_string or is_assignment_target(each.token.owner)]
+        values = [each.owner.child("right") if each.field == "left" else None for each in stores]
+        return bool(values) and all(each and each.kind in _DISPLAYS for each in values)
 
     def _is_fresh(self, holder: Node) -> bool:
         """Whether it was made by the function at hand, so that changing it is that function's own business."""

@@ -1,7 +1,8 @@
 """What each top-level statement of a module does, and the code that it leaves to be run by a later one."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from pando.backend.languages.python.edit.modules import IMPORTS, libraries_of, loaded_for
 from pando.backend.languages.python.effects.expressions import Effect, Effects, is_changer, is_scalar
@@ -68,6 +69,10 @@ class Step:
     is_guarded: bool
     does: CodeEffects
 
+    @cached_property
+    def is_stateful(self) -> bool:
+        return self.does.state != StateAccess()
+
     @property
     def matters(self) -> bool:
         return any((self.effect, self.does.loads, self.does.libraries, self.does.reads, self.does.state.binds))
@@ -78,15 +83,36 @@ class Steps:
         self._analysis = analysis
         self._effects = Effects(analysis, typed=False)
         self._steps: dict[DocumentId, list[Step]] = {}
+        self._effect_of: dict[Node, Effect] = {}
+        self._alone_of: dict[Node, tuple[CodeEffects, list[Node]]] = {}
+
+    def after_move(self, analysis: Analysis, changed: Collection[DocumentId]) -> "Steps":
+        """Those of the program in which code has moved among the `changed` files, and every name means what it did.
+
+        What is known of the other files still holds, unless it points into a changed one.
+        """
+        later = Steps(analysis)
+        later._effect_of = {e: effect for e, effect in self._effect_of.items() if e.source.document_id not in changed}
+        for body, (own, called) in self._alone_of.items():
+            sources = (*own.loads, *(each.source for each in (body, *called, *own.waiting)))
+            if not any(each.document_id in changed for each in (*sources, *(read.source for read in own.reads))):
+                later._alone_of[body] = own, called
+        return later
 
     def of(self, source: Source) -> list[Step]:
         if source.document_id not in self._steps:
             statements = [] if source.path.endswith(".pyi") else statements_of(source).values
-            steps = (Step(e, self._effect(e), is_main_guard(e), self._with_callees(e)) for e in statements)
+            running_some = (each for each in statements if not _is_bare_function(each))
+            steps = (Step(e, self.effect(e), is_main_guard(e), self._with_callees(e)) for e in running_some)
             self._steps[source.document_id] = [step for step in steps if step.matters]
         return self._steps[source.document_id]
 
-    def _effect(self, statement: Node) -> Effect:
+    def effect(self, statement: Node) -> Effect:
+        if statement not in self._effect_of:
+            self._effect_of[statement] = self._find_effect(statement)
+        return self._effect_of[statement]
+
+    def _find_effect(self, statement: Node) -> Effect:
         """A library that is imported and never used is there for what it does."""
         is_passed_on = statement.source.path.endswith("__init__.py")
         for element in (
@@ -110,7 +136,9 @@ class Steps:
         found, bodies = dict[Node, CodeEffects](), list(code)
         for body in bodies:
             if body not in found:
-                found[body], called = self._alone(body)
+                if body not in self._alone_of:
+                    self._alone_of[body] = self._alone(body)
+                found[body], called = self._alone_of[body]
                 bodies += called
         return found
 
@@ -125,17 +153,18 @@ class Steps:
             whole.waiting += own.waiting
         return whole
 
-    @memoized
     def _alone(self, body: Node) -> tuple[CodeEffects, list[Node]]:
         """What a statement or a function's body does by itself, and the bodies that it calls."""
         own, callees, effects = CodeEffects(), list[Node](), self._effects
         for node in running(body):
+            if node.size == 1:
+                if node.kind == "identifier":
+                    self._name(own, node)
+                continue
             own.state.changes = own.state.changes or effects.changes(node)
             if effects.is_blind(node):
                 own.state.blind_calls.add(callee_name(node))
-            if node.kind == "identifier":
-                self._name(own, node)
-            elif node.kind in IMPORTS:
+            if node.kind in IMPORTS:
                 for element in node.listed("elements"):
                     own.loads += loaded_for(self._analysis, element)
                     own.libraries += libraries_of(self._analysis, element)
@@ -188,6 +217,13 @@ class Steps:
         for each in self._analysis.values.lineage(class_node).classes:
             methods = (one for one in each.descendants("function_definition") if class_of(one) == each)
             yield from filter(None, (one.child("name") for one in methods))
+
+
+def _is_bare_function(statement: Node) -> bool:
+    """Whether it is a `def` that evaluates no name: in a decorator, a default or an annotation."""
+    if statement.kind != "function_definition":
+        return False
+    return all(declaration_named_by(each) for each in running(statement) if each.kind == "identifier")
 
 
 def _is_called(token: Node) -> bool:

@@ -12,14 +12,13 @@ shows that, or if it is imported for nothing else.
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import combinations
 
-from pando.backend.languages.python.edit.modules import import_elements, loaded_for, packages_of
+from pando.backend.languages.python.edit.modules import IMPORTS, import_elements, libraries_of, loaded_for, packages_of
 from pando.backend.languages.python.effects.expressions import Effect
 from pando.backend.languages.python.effects.library_effects import library_acts
-from pando.backend.languages.python.effects.module_effects import StateAccess, Step, Steps
-from pando.backend.languages.python.effects.module_state import History, histories
+from pando.backend.languages.python.effects.module_effects import Step, Steps
+from pando.backend.languages.python.effects.module_state import Histories, History
 from pando.backend.languages.python.effects.timing import is_main_guard, statements_of
 from pando.backend.languages.python.project.modules import is_standard
 from pando.backend.languages.python.semantics.analysis import Analysis
@@ -44,9 +43,9 @@ class _Run:
 
 
 class Loading:
-    def __init__(self, analysis: Analysis) -> None:
+    def __init__(self, analysis: Analysis, steps: Steps | None = None) -> None:
         self.analysis = analysis
-        self._steps = Steps(analysis)
+        self.steps = steps or analysis.derived(Steps)
 
     def acts(self, source: Source) -> bool:
         """Whether importing it is known to do something."""
@@ -77,17 +76,9 @@ class Loading:
         self._load(source, run, as_script)
         return run
 
-    def histories(self, run: _Run) -> dict[int, History]:
-        return histories(self._steps, run.steps)
-
-    @cached_property
+    @property
     def importers(self) -> dict[DocumentId, set[DocumentId]]:
-        found: dict[DocumentId, set[DocumentId]] = {each.document_id: set() for each in self.analysis.entries}
-        for source in self.analysis.program.sources(self.analysis.entries):
-            loaded = [module for element in import_elements(source) for module in loaded_for(self.analysis, element)]
-            for each in (*packages_of(self.analysis, source), *loaded):
-                found[each.document_id] |= {source.document_id} - {each.document_id}
-        return found
+        return self.analysis.derived(_importers)
 
     def is_entry(self, source: Source) -> bool:
         is_outermost = source.path.endswith("__init__.py") and not packages_of(self.analysis, source)
@@ -105,7 +96,7 @@ class Loading:
         if source.document_id in run.started:
             return
         run.started.add(source.document_id)
-        for step in (each for each in self._steps.of(source) if as_script or not each.is_guarded):
+        for step in (each for each in self.steps.of(source) if as_script or not each.is_guarded):
             run.reached[source.document_id] = step.statement.start
             for module in step.does.loads:
                 self._load(module, run)
@@ -115,11 +106,33 @@ class Loading:
         run.reached.pop(source.document_id, None)
 
 
+def _importers(analysis: Analysis) -> dict[DocumentId, set[DocumentId]]:
+    found: dict[DocumentId, set[DocumentId]] = {each.document_id: set() for each in analysis.entries}
+    for source in analysis.program.sources(analysis.entries):
+        loaded = [module for element in import_elements(source) for module in loaded_for(analysis, element)]
+        for each in (*packages_of(analysis, source), *loaded):
+            found[each.document_id] |= {source.document_id} - {each.document_id}
+    return found
+
+
 def _is_early(variable: Variable, step: Step, run: _Run) -> bool:
-    home, first = variable.source.document_id, variable.declarations[0].node
-    if home not in run.started:
-        return True
-    return first.start >= run.reached.get(home, len(variable.source.text)) and not step.statement.contains(first)
+    home = variable.source.document_id
+    if home not in run.reached:
+        return home not in run.started
+    first = variable.declarations[0].node
+    return first.start >= run.reached[home] and not step.statement.contains(first)
+
+
+def loading_outline(analysis: Analysis, source: Source) -> list[object]:
+    """All that a file's place and its imports decide about loading. Two programs that agree in it load alike."""
+    is_special = source.path.endswith(("__init__.py", ".pyi"))
+    outline: list[object] = [is_special and source.path, [each.document_id for each in packages_of(analysis, source)]]
+    outline += [each.id for each in statements_of(source).values]
+    for statement in source.root.descendants(*IMPORTS):
+        for element in statement.listed("elements"):
+            loaded = [each.document_id for each in loaded_for(analysis, element)]
+            outline.append((statement.id, loaded, libraries_of(analysis, element)))
+    return outline
 
 
 def compare_loading(
@@ -129,17 +142,19 @@ def compare_loading(
 
     Any module can be the first to be imported, so a cycle is also looked for from each changed file.
     """
-    old, new, concerned = Loading(before), Loading(after), sorted(changed)
+    old, later_importers, concerned = Loading(before), after.derived(_importers), sorted(changed)
     for each in concerned:
-        concerned += sorted({*old.importers.get(each, ()), *new.importers.get(each, ())} - set(concerned))
+        concerned += sorted({*old.importers.get(each, ()), *later_importers.get(each, ())} - set(concerned))
+    sources = [old.source(each) for each in concerned if each in old.importers and each in later_importers]
+    firsts = [(each, old.is_entry(each)) for each in sources]
+    firsts = [(source, is_entry) for source, is_entry in firsts if is_entry or source.document_id in changed]
+    runs = [old.run(source, as_script=is_entry) for source, is_entry in firsts]
+    new = Loading(after, old.steps.after_move(after, changed))
+    old_histories, new_histories = Histories(old.steps), Histories(new.steps)
     cycles, risks = dict[Node, str](), dict[Node, str]()
     compared = set[tuple[tuple[int, ...], ...]]()
-    for key in (each for each in concerned if each in old.importers and each in new.importers):
-        source = old.source(key)
-        is_entry = old.is_entry(source)
-        if not (is_entry or key in changed):
-            continue
-        then, now = old.run(source, as_script=is_entry), new.run(new.source(key), as_script=is_entry)
+    for (source, is_entry), then in zip(firsts, runs, strict=True):
+        now = new.run(new.source(source.document_id), as_script=is_entry)
         when = f"when {source.path} is loaded first"
         known = {token.id for token, _, _ in then.early}
         for token in (token for token, _, _ in now.early if token.id not in known):
@@ -151,7 +166,7 @@ def compare_loading(
             orders = (_stateful(then), _stateful(now))
             is_news = orders[0] != orders[1] and orders not in compared
             compared.add(orders)
-            misread = _misread(old.histories(then), new.histories(now), now) if is_news else ()
+            misread = _misread(old_histories.of(then.steps), new_histories.of(now.steps), now) if is_news else ()
             for statement, fate in (*fates, *((each, "read a value at another state") for each in misread)):
                 risks.setdefault(statement, f"`{statement.preview}` would {fate}, {when}")
     return (
@@ -161,7 +176,7 @@ def compare_loading(
 
 
 def _stateful(run: _Run) -> tuple[int, ...]:
-    return tuple(step.statement.id for step in run.steps if step.does.state != StateAccess())
+    return tuple(step.statement.id for step in run.steps if step.is_stateful)
 
 
 def _moved_libraries(analysis: Analysis, then: _Run, now: _Run) -> Iterator[tuple[Node, str]]:
@@ -222,5 +237,6 @@ def _crossed(then: _Run, now: _Run, moved: Collection[int]) -> Iterator[tuple[No
 
 
 def _misread(then: dict[int, History], now: dict[int, History], run: _Run) -> Iterator[Node]:
-    statements = (step.statement for step in run.steps)
-    return (each for each in statements if each.id in then and then[each.id].differs_from(now[each.id]))
+    for each in (step.statement for step in run.steps):
+        if each.id in then and each.id in now and then[each.id].differs_from(now[each.id]):
+            yield each

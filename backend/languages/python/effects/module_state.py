@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import takewhile
 
 from pando.backend.languages.python.effects.expressions import Effect
 from pando.backend.languages.python.effects.module_effects import StateAccess, Step, Steps
@@ -26,24 +27,51 @@ class History:
         return self.changers != other.changers or any(None not in pair and pair[0] != pair[1] for pair in pairs)
 
 
-class _Heap:
-    """By variable: the variables whose objects it may hold, and the waiting code that it may carry."""
+class _State:
+    """What some steps have left behind. Its sets are replaced and never changed, so that a copy can share them."""
 
     def __init__(self, steps: Steps) -> None:
         self._steps = steps
-        self.held = defaultdict[int, set[int]](set)
-        self.carried = defaultdict[int, set[Node]](set)
+        self.found: dict[int, History] = {}
+        self._counts: dict[int, int] = {}
+        # By variable: the statements that changed it, the variables whose objects it may hold, and its waiting code.
+        self._changers = defaultdict[int, set[int]](set)
+        self._held = defaultdict[int, set[int]](set)
+        self._carried = defaultdict[int, set[Node]](set)
 
-    def reach(self, objects: set[int]) -> set[int]:
-        return objects | reachable(objects, self.held)
+    def copy(self) -> "_State":
+        other = _State(self._steps)
+        other.found, other._counts, other._changers = self.found.copy(), self._counts.copy(), self._changers.copy()
+        other._held, other._carried = self._held.copy(), self._carried.copy()
+        return other
 
-    def run(self, step: Step) -> tuple[StateAccess, set[Node]]:
+    def take(self, step: Step) -> None:
+        state, waiting = self._run(step)
+        counts, changers, reached = self._counts, self._changers, self._reach(state.objects)
+        changed = reached if state.changes else set()
+        guessed = state.values - step.does.state.values
+        history = {each: counts.get(each, None if each in guessed else 0) for each in state.values | state.attributes}
+        self.found[step.statement.id] = History(history, {changer for each in reached for changer in changers[each]})
+        for each in state.binds | (step.does.state.values if step.effect is Effect.CERTAIN else set()):
+            counts[each] = counts.get(each, 0) + 1
+        for each in changed:
+            changers[each] = changers[each] | {step.statement.id}
+        # The names that one assignment binds may be one object, or an object and a closure over it.
+        together = state.binds if step.statement.kind == "expression_statement" else set()
+        for each in state.binds | changed:
+            self._held[each] = self._held[each] | state.objects | together
+            self._carried[each] = self._carried[each] | waiting
+
+    def _reach(self, objects: set[int]) -> set[int]:
+        return objects | reachable(objects, self._held)
+
+    def _run(self, step: Step) -> tuple[StateAccess, set[Node]]:
         """A call that cannot be followed is taken to run all the waiting code that the statement can reach."""
         state, waiting, called = StateAccess(), set(step.does.waiting), set[Node]()
         state.absorb(step.does.state)
         stored = set(waiting) if _only_defines(step.statement) else set()
         while state.blind_calls:
-            at_hand = (waiting - stored).union(*(self.carried[each] for each in self.reach(state.objects)))
+            at_hand = (waiting - stored).union(*(self._carried[each] for each in self._reach(state.objects)))
             fresh = [each for each in at_hand - called if _answers_to(each, state.blind_calls)]
             if not fresh:
                 break
@@ -64,27 +92,26 @@ def _only_defines(statement: Node) -> bool:
 
 def _answers_to(code: Node, names: set[str]) -> bool:
     """What waits as a method's name runs only if it is called by that name, or by the runtime."""
-    return code.kind != "identifier" or code.text in names or is_dunder(code.text)
+    return code.kind != "identifier" or (name := code.text) in names or is_dunder(name)
 
 
-def histories(steps: Steps, run: Iterable[Step]) -> dict[int, History]:
-    """By the ID of each statement."""
-    heap, counts, changers = _Heap(steps), dict[int, int](), defaultdict[int, set[int]](set)
-    found: dict[int, History] = {}
-    for step in run:
-        state, waiting = heap.run(step)
-        reached = heap.reach(state.objects)
-        changed = reached if state.changes else set()
-        guessed = state.values - step.does.state.values
-        history = {each: counts.get(each, None if each in guessed else 0) for each in state.values | state.attributes}
-        found[step.statement.id] = History(history, {changer for each in reached for changer in changers[each]})
-        for each in state.binds | (step.does.state.values if step.effect is Effect.CERTAIN else set()):
-            counts[each] = counts.get(each, 0) + 1
-        for each in changed:
-            changers[each].add(step.statement.id)
-        # The names that one assignment binds may be one object, or an object and a closure over it.
-        together = state.binds if step.statement.kind == "expression_statement" else set()
-        for each in state.binds | changed:
-            heap.held[each] |= state.objects | together
-            heap.carried[each] |= waiting
-    return found
+class Histories:
+    """Most entry points begin by loading the same package. What a run shares with the one before it is kept."""
+
+    def __init__(self, steps: Steps) -> None:
+        self._steps = steps
+        self._last: list[Step] = []
+        self._shared = _State(steps)
+
+    def of(self, run: Iterable[Step]) -> dict[int, History]:
+        """By the ID of each statement that meets any state."""
+        stateful = [step for step in run if step.is_stateful]
+        shared = len(list(takewhile(lambda pair: pair[0] is pair[1], zip(self._last, stateful, strict=False))))
+        if shared < len(self._shared.found):
+            self._shared = _State(self._steps)
+        for step in stateful[len(self._shared.found) : shared]:
+            self._shared.take(step)
+        self._last, state = stateful, self._shared.copy()
+        for step in stateful[shared:]:
+            state.take(step)
+        return state.found

@@ -16,6 +16,7 @@ from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.syntax.mentions import Mention, statement_of
 from pando.backend.languages.python.syntax.nodes import (
     FUNCTIONS,
+    SEQUENCES,
     callee_name,
     defined_name,
     enclosing,
@@ -101,6 +102,24 @@ def _are_labels(analysis: Analysis, variables: list[Variable | None], depth: int
         return False
     uses = (use for each in local for use in each.reads if use.field != "left")
     return all(is_label(analysis, use, depth - 1) for use in uses)
+
+
+def fails_its_test(text: Node, values: list[str]) -> bool:
+    """Whether it is only compared with strings that none of its values fits, as in `text.startswith("numpy.")`."""
+    owner = text.owner
+    if owner.kind == "comparison_operator" and len(owner.children) == 3 and text == owner.children[0]:
+        other, is_listed = owner.children[2], owner.children[1].code.endswith(b"in")
+        if owner.children[1].code not in (b"==", b"!=") and not (is_listed and other.kind in SEQUENCES):
+            return False
+        test = "__eq__"
+    elif text.field == "object" and owner.field == "function" and len(owner.owner.listed("arguments")) == 1:
+        other, test = owner.owner.listed("arguments")[0], owner.children[-1].text
+    else:
+        return False
+    strings = [literal(each) for each in (other.listed("elements") if other.kind in SEQUENCES else [other])]
+    if test not in ("__eq__", "startswith", "endswith") or any(each is None or "\\" in each for each in strings):
+        return False
+    return not any(getattr(value, test)(each) for value in values for each in strings)
 
 
 def is_expected(string: Mention) -> bool:

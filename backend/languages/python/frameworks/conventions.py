@@ -87,6 +87,7 @@ SYMBOLS = (
         r"item\w*|title|link|description|location|lastmod",
         member_of=r"django\..*\.(?:Feed|Sitemap)",
     ),
+    Convention("Django makes each query of the manager from it", "get_queryset", member_of=r"django\..*Manager"),
     Convention("The library reads its options there", "Meta|Media|Config", member_of=r".+"),
     Convention("Django's admin calls it", "get_absolute_url|natural_key|get_by_natural_key", member_of=_DJANGO),
     Convention(

@@ -3,6 +3,11 @@
 import re
 
 _TAG = re.compile(r"\{\{.*?\}\}|\{%.*?%\}|<%.*?%>|\$\{.*?\}|\{\w+[.\[][^\s{}]*\}", re.DOTALL)
+_SUFFIXES = (".ipynb", ".html", ".htm", ".txt", ".xml", ".jinja", ".jinja2", ".j2", ".mako", ".tmpl", ".tpl")
+
+
+def is_template(path: str) -> bool:
+    return path.endswith(_SUFFIXES) or ("/templates/" in f"/{path}" and not path.endswith(".py"))
 
 
 def template_code(text: str) -> str:

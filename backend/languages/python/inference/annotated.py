@@ -41,7 +41,7 @@ _NAMELESS = ("call", "subscript", "await")
 class Links:
     """All that a file's annotations take from other files.
 
-    `overridden` are pairs of a class and its member. `overloaded` are the members that any class has overloads of.
+    `overridden` are pairs of a class and its member. `overloaded` are the members that a base has overloads of.
     """
 
     overridden: frozenset[tuple[str, str]]
@@ -88,7 +88,7 @@ class AnnotatedProgram:
         return {
             path: Links(
                 frozenset((each.name, name) for each in self.outlines(entry) for name in hierarchy.overridden(each)),
-                frozenset(name for each in self.outlines(entry) for name in each.members & hierarchy.overloaded),
+                frozenset(name for each in self.outlines(entry) for name in hierarchy.overloaded(each)),
                 tuple(fixtures.requests(path)),
             )
             for path, entry in self._entries.items()

@@ -58,9 +58,9 @@ class Hierarchy:
         self._heirs: defaultdict[str, set[str]] = defaultdict(set)
         self._named: defaultdict[str, list[ClassOutline]] = defaultdict(list)
         self._derived_from: defaultdict[str, list[ClassOutline]] = defaultdict(list)
-        self.overloaded: set[str] = set()
+        self._overloaded: set[str] = set()
         for outline in outlines:
-            self.overloaded |= outline.overloaded
+            self._overloaded |= outline.overloaded
             self._named[outline.name].append(outline)
             self._bases[outline.name] |= outline.bases
             for base in outline.bases:
@@ -72,6 +72,16 @@ class Hierarchy:
 
     def descendants(self, name: str) -> set[str]:
         return reachable([name], self._heirs)
+
+    def overloaded(self, outline: ClassOutline) -> frozenset[str]:
+        """Its members of which a base may have overloads. A base that names no known class may be any."""
+        candidates = outline.members & self._overloaded
+        if not candidates:
+            return candidates
+        above = [each for name in self.ancestors(outline.name) for each in self._named.get(name, ())]
+        if any(each.bases and each.bases.isdisjoint(self._named) for each in (outline, *above)):
+            return candidates
+        return candidates & {name for each in above for name in each.overloaded}
 
     def overridden(self, outline: ClassOutline) -> frozenset[str]:
         """Its members that an heir may have from elsewhere: from itself, or from a mixin."""

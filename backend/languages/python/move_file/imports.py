@@ -191,8 +191,8 @@ def _is_path_import(element: Node) -> bool:
 def _dotted_uses(plan: MovePlan, source: Source) -> None:
     names = {bound_by(each).text for each in import_elements(source) if each.kind != "wildcard_import"}
     added: set[str] = set()
-    for root in (each for name in sorted(names) for each in mentions_of(source, name) if each.role == "name"):
-        found = None if root.in_string else _moved_prefix(plan, root)
+    for root in (mention_at(token) for name in sorted(names) for token in scopes_of(source).spelled(name)):
+        found = _moved_prefix(plan, root) if root.role == "name" else None
         if found is None:
             continue
         node, module = found

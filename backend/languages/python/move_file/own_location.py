@@ -115,7 +115,8 @@ def _own_name(plan: MovePlan, source: Source, keeps_folder: bool) -> None:
         _loggers_above(plan, source)
     if is_data_somewhere(analysis, "__module__") or analysis.spelling(["pickle.dump", "dill.dump", "joblib.dump"]):
         definitions = [each for each in statements_of(source).values if each.kind in DEFINITIONS]
-        plan.repairs.warnings += module_reads(analysis, definitions, short_name(source.path))
+        places = [module.place, plan.new.modules.of(plan.entry_of(source)).place]
+        plan.repairs.warnings += module_reads(analysis, definitions, short_name(source.path), places)
 
 
 def _read_by_others(plan: MovePlan, module: Module, attribute: str) -> list[Node]:

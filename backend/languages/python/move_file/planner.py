@@ -2,13 +2,16 @@
 
 from pando.backend.languages.capabilities.move_file import EntryMoving, Repairs
 from pando.backend.languages.interface import Program
-from pando.backend.languages.python.effects.module_order import compare_loading
+from pando.backend.languages.python.effects.module_order import compare_loading, loading_outline
 from pando.backend.languages.python.language import Python
 from pando.backend.languages.python.move_file.discovery import check_discovery
 from pando.backend.languages.python.move_file.imports import follow_imports
 from pando.backend.languages.python.move_file.module_names import MovePlan
 from pando.backend.languages.python.move_file.own_location import check_circumstances
 from pando.backend.languages.python.move_file.strings import follow_settings, follow_strings, moved_paths
+from pando.backend.languages.python.project.modules import short_name
+from pando.backend.languages.python.semantics.analysis import Analysis
+from pando.backend.model.ids import DocumentId
 from pando.backend.model.paths import Relocation
 from pando.backend.model.refusal import EditWarning
 
@@ -40,7 +43,15 @@ class PythonEntryMoving(EntryMoving):
             return [], []
         changed = {new.document_id for _, new in after.manifest.changes_since(before.manifest) if new}
         with self.language.analysing(before) as old, self.language.analysing(after) as new:
-            return compare_loading(old, new, changed)
+            # An import that is left as it is may begin to find the moved file.
+            naming = {each.document_id for each in new.spelling([short_name(move.new)])}
+            differing = {each for each in changed | naming if _outline(old, each) != _outline(new, each)}
+            return compare_loading(old, new, changed | differing) if differing else ([], [])
+
+
+def _outline(analysis: Analysis, document_id: DocumentId) -> list[object] | None:
+    entry = analysis.program.manifest.entries.get(document_id)
+    return loading_outline(analysis, analysis.program.source(entry)) if entry and entry.language == "python" else None
 
 
 def _concerns_python(before: Program, after: Program, move: Relocation) -> bool:

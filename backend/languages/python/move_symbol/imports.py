@@ -95,7 +95,7 @@ class NeededImports:
         ours: list[Target] = [variable] if variable else names.unbound(name, move.source)
         bound = scopes_of(move.target).find(name, move.target.root)
         theirs: list[Target] = [bound] if bound else names.unbound(name, move.target)
-        for place in rebindings(self._analysis, variable) if variable else ():
+        for place in (each for one in filter(None, (variable, bound)) for each in rebindings(self._analysis, one)):
             move.obstacles.append(EditWarning("shared-variable", place))
         for place in patchings(self._analysis, move.old_module, name) if variable is None else ():
             move.obstacles.append(EditWarning("shared-variable", place))

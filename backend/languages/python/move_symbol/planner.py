@@ -117,7 +117,7 @@ def _risks_of_place(move: Move) -> Iterator[EditWarning]:
         if probe.receiver and flow_of_module(analysis, target).reaches(probe.receiver):
             yield hazard("untied-mention", probe, f"`{probe.token.owner.preview}` may begin to find it")
     if definitions := [each for each in move.code if each.kind in DEFINITIONS]:
-        yield from module_reads(analysis, definitions, name)
+        yield from module_reads(analysis, definitions, name, [move.old_module.place, move.new_module.place])
 
 
 def _set_ups(source: Source) -> Iterator[Node]:

@@ -1,9 +1,9 @@
 """Uses that cannot be followed: in files that are not read as Python, in broken code, and behind unknown imports."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
-from pando.backend.languages.python.frameworks.templates import template_code
+from pando.backend.languages.python.frameworks.templates import is_template, template_code
 from pando.backend.languages.python.project.layout import is_python
 from pando.backend.languages.python.project.modules import short_name
 from pando.backend.languages.python.rename.findings import hazard
@@ -15,23 +15,20 @@ from pando.backend.languages.python.syntax.embedded_imports import embedded_impo
 from pando.backend.languages.python.syntax.nodes import defined_name, is_docstring
 from pando.backend.languages.treesitter.branches import ERROR
 from pando.backend.model.content import decode_text, is_binary
+from pando.backend.model.ids import DocumentId
 from pando.backend.model.limits import MAX_SOURCE_BYTES
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import EditWarning, Place
 from pando.backend.model.risks import Risk
 
 _OTHER_CODE = (".pyx", ".pxd", ".pyw", ".wsgi", ".tac")
-_TEMPLATES = (".ipynb", ".html", ".htm", ".txt", ".xml", ".jinja", ".jinja2", ".j2", ".mako", ".tmpl", ".tpl")
 _PROSE = (".rst", ".md", ".txt", ".doctest")
 _RUNS_DOCTESTS = re.compile(rb"doctest[-_]glob|ext\.doctest|DocFileSuite|doctest\.testfile|-m doctest|import testfile")
 _SETTINGS = (".toml", ".cfg", ".ini", ".yaml", ".yml", ".conf", ".sh", "Procfile", "Dockerfile", "Makefile")
 
 
-def is_template(path: str) -> bool:
-    return path.endswith(_TEMPLATES) or ("/templates/" in f"/{path}" and not path.endswith(".py"))
-
-
-def coverage_gaps(component: Component) -> Iterator[EditWarning]:
+def coverage_gaps(component: Component, rewritten: Mapping[DocumentId, bytes] | None = None) -> Iterator[EditWarning]:
+    """`rewritten` has the templates in which some of the uses have been followed."""
     for source in dict.fromkeys(each.source for each in component.mentions):
         for error in source.root.descendants(ERROR):
             scope = component.variables[0].scope
@@ -48,7 +45,7 @@ def coverage_gaps(component: Component) -> Iterator[EditWarning]:
     )
     for entry in component.analysis.program.manifest:
         if entry.kind == "file" and entry.language != "python" and entry.size <= MAX_SOURCE_BYTES * 4:
-            yield from _in_other_file(component, entry, dotted)
+            yield from _in_other_file(component, entry, dotted, (rewritten or {}).get(entry.document_id))
             if entry.name.endswith(_PROSE):
                 yield from _in_doctests(component, entry, modules)
     for mention in (each for each in component.loose if each.in_string and not is_docstring(each.token)):
@@ -73,12 +70,14 @@ def _owners(component: Component) -> str:
     return rf"(?:\w+[.:])*(?:{'|'.join(sorted(names))})\." if names and not component.globals else ""
 
 
-def _in_other_file(component: Component, entry: Entry, dotted: re.Pattern[str]) -> Iterator[EditWarning]:
+def _in_other_file(
+    component: Component, entry: Entry, dotted: re.Pattern[str], rewritten: bytes | None
+) -> Iterator[EditWarning]:
     is_code = is_python(entry) or entry.name.endswith(_OTHER_CODE)
     is_settings = entry.name.endswith(_SETTINGS)
     if not (is_code or is_settings or is_template(entry.path) or "." not in entry.name):
         return
-    content = component.analysis.program.content(entry)
+    content = rewritten or component.analysis.program.content(entry)
     is_code = is_code or (content.startswith(b"#!") and b"python" in content[:200].partition(b"\n")[0])
     if not (is_code or is_settings or is_template(entry.path)) or is_binary(content):
         return

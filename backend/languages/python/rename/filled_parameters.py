@@ -3,17 +3,17 @@
 import re
 from collections.abc import Iterator
 
-from pando.backend.languages.python.escapes.sources import flow_of
+from pando.backend.languages.python.escapes.sources import flow_from, flow_of
 from pando.backend.languages.python.frameworks.found_by_name import found_by_name
 from pando.backend.languages.python.frameworks.libraries import is_third_party
 from pando.backend.languages.python.rename.findings import hazard
 from pando.backend.languages.python.rename.fixtures import is_filled_by_pytest
 from pando.backend.languages.python.rename.library_uses import opaque_decorators
 from pando.backend.languages.python.rename.linked_symbols import Component
-from pando.backend.languages.python.semantics.meanings import (
-    CONSTRUCTORS,
-)
+from pando.backend.languages.python.semantics.analysis import Analysis
+from pando.backend.languages.python.semantics.meanings import CONSTRUCTORS
 from pando.backend.languages.python.semantics.targets import External
+from pando.backend.languages.python.syntax.mentions import statement_of
 from pando.backend.languages.python.syntax.nodes import (
     callee_name,
     class_of,
@@ -22,6 +22,7 @@ from pando.backend.languages.python.syntax.nodes import (
 )
 from pando.backend.languages.python.syntax.signatures import Kind, signature_of
 from pando.backend.model.refusal import EditWarning
+from pando.backend.model.syntax import Node
 
 _FILL_BY_NAME = re.compile(
     r"get|post|put|patch|delete|websocket|api_route|command|callback|tool|\w*task|\w*_tag|inject"
@@ -36,6 +37,8 @@ _READ_SIGNATURES = (
     "__kwdefaults__",
 )
 _SEND_KEYWORDS = ("receiver", "connect", "Depends")
+_VIEWS = re.compile(r"(?i)view|resource|endpoint|handler|controller|consumer|feed|admin")
+_JOINS = ("binary_operator", "interpolation", "concatenated_string", "augmented_assignment")
 
 
 def filled_by_name(component: Component) -> Iterator[EditWarning]:
@@ -74,7 +77,7 @@ def _by_libraries(component: Component) -> Iterator[EditWarning]:
         if (owner.children[-1].text if held.node.field == "object" else callee_name(owner)) in _READ_SIGNATURES:
             yield hazard("reflected-name", owner, f"`{owner.preview}` reads the name `{name}`")
     handed = [call for _, call in flow.handed if callee_name(call) == "connect" or is_third_party(analysis, call)]
-    is_a_view = bool(handed)
+    is_a_view, served = bool(handed), list[Node]()
     for function in functions:
         signature, variable = signature_of(function), analysis.variable_of(function)
         own = signature.of(signature.named(name) or function)
@@ -86,12 +89,30 @@ def _by_libraries(component: Component) -> Iterator[EditWarning]:
             if variable.is_member
             else []
         )
-        is_a_view = is_a_view or bool(outside) or any(found_by_name(analysis, variable))
+        if outside or any(found_by_name(analysis, variable)):
+            is_a_view = is_a_view or not variable.is_member
+            served += [variable.scope] if variable.is_member else []
         if outside and is_optional:
             yield hazard("found-by-name", own.node, f"Whatever calls {outside[0].name} may pass `{name}` by its name")
         for call in (each for each in handed if callee_name(each) in _SEND_KEYWORDS):
             yield hazard("found-by-name", call, f"`{call.preview}` has it called with keywords")
-    for mention in (each for each in component.loose if each.in_string and is_a_view):
+    for mention in (each for each in component.loose if each.in_string and (is_a_view or served)):
         text = mention.source.text
-        if text[mention.start - 1 : mention.start] in b"<:" and text[mention.end : mention.end + 1] == b">":
+        is_a_route = text[mention.start - 1 : mention.start] in b"<:" and text[mention.end : mention.end + 1] == b">"
+        if is_a_route and (is_a_view or _may_be_routed(analysis, served, mention.token)):
             yield hazard("found-by-name", mention, f"The route `{mention.token.preview}` passes `{name}` by its name")
+
+
+def _may_be_routed(analysis: Analysis, classes: list[Node], route: Node) -> bool:
+    """Whether they are views by their bases, or get to a statement that the route's text gets to."""
+    heirs = analysis.descendants(classes)
+    lineages = [analysis.values.lineage(each) for each in heirs]
+    if any(each.unknown or any(_VIEWS.search(base.name) for base in each.externals) for each in lineages):
+        return True
+    places = [each.node for each in flow_of(analysis, heirs).held]
+    if any(each.contains(route) for each in heirs) or any(each.owner.code.endswith(b".as_view") for each in places):
+        return True
+    texts = [each.node for each in flow_from(analysis, [route]).held]
+    # The flow of a text ends where it is joined to another.
+    is_joined = any(each.owner.kind in _JOINS or each.field == "object" for each in texts)
+    return is_joined or not set(map(statement_of, texts)).isdisjoint(map(statement_of, places))

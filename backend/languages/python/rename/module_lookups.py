@@ -37,11 +37,15 @@ def lookups_on_module(analysis: Analysis, source: Source) -> Iterator[Lookup]:
         yield from lookups_on_mapping(analysis, call, finds_methods=True)
     flow = flow_of_module(analysis, source)
     yield from lookups_in(analysis, flow)
-    # One within a mapping is a template's context, and the templates are searched.
-    for call in (call for held, call in flow.handed if not held.depth):
+    # One within a mapping, or that a filter returns, goes to a template, and the templates are searched.
+    for call in (call for held, call in flow.handed if not (held.depth or _makes_a_filter(call))):
         if is_third_party(analysis, call) or callee_name(call) in ("from_object", "loadTestsFromModule"):
             yield Lookup(call, (ANY,), True)
     yield from _by_loaders(analysis, source)
+
+
+def _makes_a_filter(decorator: Node) -> bool:
+    return "templatetags/" in decorator.source.path and decorator.code.endswith(b".filter")
 
 
 def _by_loaders(analysis: Analysis, source: Source) -> Iterator[Lookup]:

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from pando.backend.languages.python.rename.findings import hazard
 from pando.backend.languages.python.rename.linked_symbols import Component
-from pando.backend.languages.python.semantics.targets import External
+from pando.backend.languages.python.semantics.targets import ClassValue, External
+from pando.backend.languages.python.syntax.mentions import Mention
 from pando.backend.languages.python.syntax.nodes import defined_name, is_dunder
 from pando.backend.languages.python.syntax.scopes import Variable, scopes_of
 from pando.backend.model.refusal import EditWarning
@@ -25,6 +26,8 @@ def outside_ties(component: Component) -> Iterator[EditWarning]:
         outside = [each for each in component.targets(mention) if isinstance(each, External)]
         if outside and mention.role not in ("imported", "module"):
             yield hazard("external-symbol", mention, f"`{name}` here may also be {_said(outside[0])}")
+        elif base := _base_behind_super(component, mention):
+            yield hazard("external-symbol", mention, f"Only the base {base.name} can have this `{name}`")
     for class_node in component.classes:
         for base in library_bases(component, class_node):
             if analysis.ty.has_member(base, name):
@@ -35,6 +38,19 @@ def outside_ties(component: Component) -> Iterator[EditWarning]:
         if is_described and not analysis.modules.twin(entry) and not name.startswith("_"):
             message = f"A stub only describes `{name}`, and its module is not in the project"
             yield hazard("external-symbol", declaration.node, message)
+
+
+def _base_behind_super(component: Component, mention: Mention) -> External | None:
+    """`super().name` shows that a library's class has the member, also where that class is made at run time."""
+    values = component.analysis.values
+    for asked in (each for each in values.receivers(mention) if isinstance(each, ClassValue) and each.past):
+        for heir in component.analysis.descendants([asked.node]):
+            order = values.lineage(heir).classes
+            later = order[order.index(asked.node) + 1 :] if asked.node in order else ()
+            if not any(Variable(each, mention.name).declarations for each in later):
+                for base in library_bases(component, heir):
+                    return base
+    return None
 
 
 def clashes(component: Component, new: str) -> Iterator[EditWarning]:

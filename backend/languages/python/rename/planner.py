@@ -9,6 +9,7 @@ from pando.backend.languages.capabilities.rename import Renaming
 from pando.backend.languages.interface import Program
 from pando.backend.languages.python.frameworks.autodoc import renamed_in_docs
 from pando.backend.languages.python.frameworks.model_strings import model_strings
+from pando.backend.languages.python.frameworks.template_modules import renamed_in_templates
 from pando.backend.languages.python.language import Python
 from pando.backend.languages.python.rename.coverage import coverage_gaps
 from pando.backend.languages.python.rename.debug_f_strings import keep_labels
@@ -64,7 +65,7 @@ def _require_valid(name: str) -> None:
         raise Refusal("invalid-name", f"Python would read newName `{name}` as `{normal}`.", "Write it that way.")
 
 
-def _hazards(component: Component, new_name: str) -> Iterator[EditWarning]:
+def _hazards(component: Component, new_name: str, templates: dict[DocumentId, bytes]) -> Iterator[EditWarning]:
     """What the check of the result could not see."""
     yield from outside_ties(component)
     yield from clashes(component, new_name)
@@ -76,7 +77,7 @@ def _hazards(component: Component, new_name: str) -> Iterator[EditWarning]:
     yield from untied_keywords(component)
     yield from filled_by_name(component)
     yield from dynamic_uses(component, new_name)
-    yield from coverage_gaps(component)
+    yield from coverage_gaps(component, templates)
 
 
 def _rewrite(component: Component, new_name: str, checked: bool) -> Rewrite:
@@ -101,7 +102,9 @@ def _rewrite(component: Component, new_name: str, checked: bool) -> Rewrite:
         else:
             changes.append((token, respell(token, _respelled(token, mentions, new_name.encode()))))
     labels = keep_labels(list(by_token))
-    warnings = judged([*_hazards(component, new_name), *labels.findings], checked=checked)
+    docs = renamed_in_docs(component.analysis, component.variables, component.name, new_name)
+    templates = renamed_in_templates(component.analysis, component.variables, component.name, new_name)
+    warnings = judged([*_hazards(component, new_name, templates), *labels.findings], checked=checked)
     splices: defaultdict[DocumentId, list[Splice]] = defaultdict(list)
     for node, change in (*changes, *labels.splices):
         splices[node.source.document_id].append(change)
@@ -112,7 +115,7 @@ def _rewrite(component: Component, new_name: str, checked: bool) -> Rewrite:
         same_shape=not (reshaped or labels.splices or {component.name, new_name} & _SOFT_KEYWORDS),
         witnesses=_witnesses(component, new_name),
         warnings=tuple(warnings),
-        contents=renamed_in_docs(component.analysis, component.variables, component.name, new_name),
+        contents=docs | templates,
     )
 
 

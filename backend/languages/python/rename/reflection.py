@@ -1,9 +1,16 @@
 """Places where the program reads a name back: of a class or a function, of an enum's member, or of a record's field."""
 
+import posixpath
 from collections.abc import Iterator
 
 from pando.backend.languages.python.escapes.flow import Flow
-from pando.backend.languages.python.escapes.labels import attribute_reads, is_expected, is_label, showings
+from pando.backend.languages.python.escapes.labels import (
+    attribute_reads,
+    fails_its_test,
+    is_expected,
+    is_label,
+    showings,
+)
 from pando.backend.languages.python.escapes.lookups import ACCESSORS
 from pando.backend.languages.python.escapes.name_reads import reads_in_other_words, reads_out_of_sight
 from pando.backend.languages.python.escapes.sources import descriptor_methods, flow_of, metaclasses_of, methods_of
@@ -88,11 +95,15 @@ def _own_name_reads(component: Component) -> Iterator[tuple[Node, bool]]:
         yield shown, not held.is_instance or _prints_its_class(analysis, flow, classes[0], is_repr, reading)
 
 
-def module_reads(analysis: Analysis, definitions: list[Node], name: str) -> Iterator[EditWarning]:
-    """What can tell that these functions or classes are in another module. `name` stands for them."""
+def module_reads(analysis: Analysis, definitions: list[Node], name: str, places: list[str]) -> Iterator[EditWarning]:
+    """What can tell that these functions or classes move between the two `places`. `name` stands for them."""
     flow = flow_of(analysis, definitions)
     yield from stored_by_pickle(flow, name)
     reads = [*attribute_reads(flow, "__module__"), *attribute_reads(flow, "__module__", of_instances=True)]
+    # Which folder is on the path is not always known.
+    stems = [posixpath.splitext(each)[0].removesuffix("/__init__").split("/") for each in places]
+    modules = ["__main__", *(".".join(parts[start:]) for parts in stems for start in range(len(parts)))]
+    reads = [each for each in reads if not fails_its_test(each, modules)]
     if all(each.kind == "class_definition" for each in definitions):
         reads += [shown for held, shown, _ in showings(flow) if not held.is_instance]
     for read in (each for each in reads if not is_label(analysis, each)):

@@ -1,6 +1,7 @@
 """All that is known about one program's Python."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from typing import TypeVar, cast
 from unicodedata import normalize
 
 from pando.backend.languages.interface import Program
@@ -22,6 +23,8 @@ from pando.backend.model.ids import DocumentId
 from pando.backend.model.manifest import Entry
 from pando.backend.model.syntax import Node, Source
 
+_T = TypeVar("_T")
+
 
 class Analysis:
     """Its parts remember their answers. Each builds on those before it."""
@@ -39,6 +42,13 @@ class Analysis:
         self.meanings = Meanings(self.names, self.values, self.ty, self._has_typed_dictionaries)
         self.entries = [entry for entry in program.manifest.managed if entry.language == "python"]
         self.diagnostics: dict[Entry, list[Diagnostic]] = {}
+        self._derived: dict[object, object] = {}
+
+    def derived(self, derive: Callable[["Analysis"], _T]) -> _T:
+        """What a function makes of this program, worked out once and kept for as long as the analysis is."""
+        if derive not in self._derived:
+            self._derived[derive] = derive(self)
+        return cast(_T, self._derived[derive])
 
     def spelling(self, names: Collection[str], among: Iterable[Entry] | None = None) -> list[Source]:
         """The sources whose text has any of these names."""

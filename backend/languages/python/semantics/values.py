@@ -4,17 +4,19 @@ ty takes an attribute in a branch for another Python version to be unreachable, 
 forgets what a decorator wraps. So it is asked only what cannot be read off here.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from pando.backend.languages.python.semantics.names import Names
-from pando.backend.languages.python.semantics.targets import ClassValue, External, Target, Value
+from pando.backend.languages.python.semantics.targets import ClassValue, External, Target, Value, variables_among
 from pando.backend.languages.python.semantics.ty_queries import Type, TyQueries
 from pando.backend.languages.python.syntax.mentions import Mention, mention_at
 from pando.backend.languages.python.syntax.nodes import (
     assigned_value,
     callee_name,
     decorator_names,
+    decorators,
     defined_name,
     last_name,
     positional,
@@ -28,6 +30,7 @@ from pando.backend.model.syntax import Node
 _DEPTH = 12
 CHOICES = ("boolean_operator", "conditional_expression")
 _LARGEST_CHOICE = 200
+_TAKES_FIRST = re.compile(rb"(?:\w+\.)?Callable\[\s*(?:\w+\.)?Concatenate\[(\w+),\s*(\w+)\]")
 _CLASS_METHODS = ("__new__", "__init_subclass__", "__class_getitem__")
 
 
@@ -161,8 +164,8 @@ class Values:
                 found.append(ClassValue(node))
             elif declaration.name_node and (holder := scopes_of(node.source).receiver_class(declaration.name_node)):
                 found.append(ClassValue(holder, instance=not takes_its_class(node.owner)))
-            elif entered := self._entered(declaration, depth):
-                found += entered
+            elif given := self._entered(declaration, depth) or self._passed_by_decorator(declaration, depth):
+                found += given
             elif value and value.kind == "none" and not variable.is_member and len(variable.declarations) > 1:
                 continue
             # An annotation outranks the value, and anyone may assign to a member.
@@ -185,6 +188,25 @@ class Values:
         values = self.of(pattern.children[0], depth) if pattern.children[0].kind == "call" else []
         methods = [self.members(each.node, name)[:1] if isinstance(each, ClassValue) else [] for each in values]
         return values if all(found and _returns_itself(found[0]) for found in methods) else []
+
+    def _passed_by_decorator(self, declaration: Declaration, depth: int) -> list[Value]:
+        """A bare first parameter, under a decorator from `Callable[Concatenate[Class, P], R]` to `Callable[P, R]`."""
+        node, function = declaration.node, declaration.node.owner
+        if declaration.kind != "parameter" or node.kind != "identifier" or function.listed("parameters")[:1] != [node]:
+            return []
+        tokens = filter(None, map(last_name, decorators(function)[-1:]))
+        ends = self._names.ends(each for token in tokens for each in self.targets(mention_at(token), depth))
+        declared = [each.node for end in variables_among(ends) for each in end.declarations]
+        if len(ends) != 1 or len(declared) != 1 or decorators(declared[0]):
+            return []
+        taken = next((each.child("type") for each in declared[0].listed("parameters")), None)
+        found, result = taken and _TAKES_FIRST.match(taken.code), declared[0].child("return_type")
+        if not (taken and found and result and re.match(rb"(?:\w+\.)?Callable\[%b," % found[2], result.code)):
+            return []
+        name = next(each for each in taken.descendants("identifier") if each.start == taken.start + found.start(1))
+        values = self.of(name, depth)
+        classes = [each.node for each in values if isinstance(each, ClassValue) and not each.instance]
+        return [ClassValue(each, instance=True) for each in classes] if len(classes) == len(values) else []
 
     def _of_call(self, call: Node, depth: int) -> list[Value]:
         callees, arguments = self.of(call.children[0], depth), positional(call)

@@ -136,7 +136,7 @@ def mentions_of(source: Source, name: str) -> list[Mention]:
     found = [mention_at(token) for token in scopes_of(source).spelled(name)]
     spelled = name.encode(errors="replace")
     for string in source.derived(_strings):
-        if source.text.find(spelled, string.start, string.end) >= 0:
+        if spelled in (code := string.code) and spelled in _WORD.findall(code):
             found += [each for each in mentions_in(string) if each.spelling == name]
     return sorted(found, key=lambda mention: mention.start)
 
