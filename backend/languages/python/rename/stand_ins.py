@@ -62,8 +62,18 @@ def _named_to_libraries(component: Component) -> Iterator[EditWarning]:
         given = [held for held, handed in flow.handed if handed == call and held.node.role == "argument"]
         is_given = any(not held.depth or (callee_name(call) == "type" and not held.is_instance) for held in given)
         is_inherited = receiver and Held(receiver) in flow.held and flow.lacks(callee_name(call))
-        if is_given or (is_inherited and mention.role == "keyword"):
+        if is_given or (is_inherited and mention.role == "keyword") or _is_read_from_items(flow, call, mention):
             yield hazard("untied-mention", mention, f"`{call.preview}` is given the object and the name `{name}`")
+
+
+def _is_read_from_items(flow: Flow, call: Node, mention: Mention) -> bool:
+    """As in `pluck(boxes, "size")` and `LocalProxy(variable, name="size")`: the object may be within a container."""
+    if mention.role != "text":
+        return False
+    given = [held.node for held, handed in flow.handed if handed == call and call.contains(held.node)]
+    is_whole = literal(mention.token) == mention.spelling
+    # Beside a mapping that is written out, a dotted text is the name of a template.
+    return any(is_whole or each.kind != "dictionary" for each in given) and literal(mention.token) is not None
 
 
 def _untied(component: Component) -> Iterator[Mention]:
