@@ -7,7 +7,8 @@ from pando.backend.languages.interface import Program
 from pando.backend.languages.typescript.compiler.paths import is_managed
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.language import TypeScript
-from pando.backend.languages.typescript.semantics.imports import RESOLUTION_MODES, SPECIFIER, ImportGraph
+from pando.backend.languages.typescript.semantics.file_imports import RESOLUTION_MODES, SPECIFIER
+from pando.backend.languages.typescript.semantics.imports import ImportGraph
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Place
 

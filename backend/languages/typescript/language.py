@@ -25,7 +25,6 @@ from pando.backend.languages.typescript.semantics.affected import reach_between
 from pando.backend.languages.typescript.semantics.bindings import bindings_of
 from pando.backend.languages.typescript.semantics.diagnostics import diagnostics_of
 from pando.backend.languages.typescript.semantics.facts import facts_of, is_aliased
-from pando.backend.languages.typescript.semantics.imports import ImportGraph
 from pando.backend.languages.typescript.semantics.uncertain import (
     files_naming,
     may_import,
@@ -138,8 +137,14 @@ class TypeScript(Language):
 
     def able_to_see(self, program: Program, symbol: Symbol, entries: set[Entry]) -> set[Entry]:
         homes = {declaration.node.source.document_id for declaration in symbol.declarations}
-        seeing = self.within(program, lambda session: ImportGraph(session).dependants(homes))
-        return {entry for entry in entries if entry.document_id in seeing}
+        documents = {entry.document_id for entry in entries}
+
+        def in_projects_with_it(session: Session) -> set[Entry]:
+            owning = [each for each in session.checkers if not each.project.owns.isdisjoint(documents)]
+            holding = [each.project for each in owning if session.holds_any(each, homes)]
+            return {entry for entry in entries if any(entry.document_id in project.owns for project in holding)}
+
+        return self.within(program, in_projects_with_it)
 
     def may_respell(self, source: Source, names: Collection[str]) -> bool:
         # JavaScript also makes aliases by assignment, by `require` and in doc comments.

@@ -47,3 +47,26 @@ def test_a_file_that_can_tell_refuses(project, path, user, old, new):
     opened = opened_with(project, path, user, old)
     refusal = opened.refused("rename-symbol-and-refs", symbolId=opened.symbol_id(old, "home.ts"), newName=new)
     assert refusal["code"] in ("new-diagnostics", "binding-changed", "invalid-name")
+
+
+@pytest.mark.parametrize(
+    ("options", "before", "tag", "renamed"),
+    [
+        ({"jsxFragmentFactory": "Frag"}, "", "<\n // why\n></>", "Frag"),
+        ({"jsxFragmentFactory": "Frag"}, "", "< ></>", "Frag"),
+        ({}, "", "<b / >", "h"),
+        ({"jsxFactory": None}, "/** Uses its own. @jsx h */\n", "<b/>", "h"),
+        ({"jsxFactory": None}, "/** @jsx h */\n/** @jsxfrag Frag */\n", "<></>", "Frag"),
+    ],
+)
+def test_a_factory_of_jsx_is_not_renamed_away(project, options, before, tag, renamed):
+    config = CONFIG | {"noUnusedLocals": False, "strict": False} | options
+    opened = project(
+        {
+            "tsconfig.json": json.dumps({"compilerOptions": config}),
+            "home.ts": "export const h: any = 1, Frag: any = 2;\n",
+            "user.tsx": f'{before}import {{ h, Frag }} from "./home";\nexport const made = {tag};\n',
+        }
+    )
+    refusal = opened.refused("rename-symbol-and-refs", symbolId=opened.symbol_id(renamed, "home.ts"), newName="Other")
+    assert refusal["code"] in ("new-diagnostics", "binding-changed")

@@ -177,7 +177,7 @@ class Checker:
             return None
         handles, program = earlier
         old = program.source(program.manifest.entries[source.document_id])
-        module = self._modules_at([path])[0] if is_respelling(old, source) else None
+        module = self.modules_at([path])[0] if is_respelling(old, source) else None
         # A module's own handle is the cheapest way to the number that the compiler gave the new file.
         for row, _, file_id, where in (each.split(".", 3) for each in module.declarations) if module else ():
             if row == "1" and where == path:
@@ -301,9 +301,10 @@ class Checker:
 
     def module_of(self, source: Source) -> Meaning | None:
         """None for a script."""
-        return self.meaning(self._modules_at([self.path_of(source)])[0])
+        return self.meaning(self.modules_at([self.path_of(source)])[0])
 
-    def _modules_at(self, paths: Sequence[str]) -> list[CompilerSymbol | None]:
+    def modules_at(self, paths: Sequence[str]) -> list[CompilerSymbol | None]:
+        """None for each that is a script."""
         unknown = [path for path in paths if path not in self._modules]
         found = self.each("getSymbolOfSourceFile", ({"file": path} for path in unknown), _ONE_SYMBOL)
         self._modules.update(zip(unknown, found, strict=True))
@@ -314,7 +315,7 @@ class Checker:
         own = [each for each in names if each.document_id in self.project.owns and not is_component(each)]
         few = [source for source in own if 0 < len(names[source]) <= FEW_NAMES]
         if len(few) > 1:
-            self._modules_at(list(map(self.path_of, few)))
+            self.modules_at(list(map(self.path_of, few)))
             meanings = self.meanings_at([location for each in few for location in self.locations(names[each])])
             found = zip((token for source in few for token in names[source]), meanings, strict=True)
             imported = (meaning for token, meaning in found if token.owner.kind == "ImportSpecifier")

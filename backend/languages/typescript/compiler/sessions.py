@@ -75,7 +75,7 @@ class Session(CompilerSnapshot):
         for position, project in enumerate(() if self.layout.frameworks.used else self.loaded.copy()):
             room -= self.layout.sizes[project]
             indexed = self.only_indexed.get(project)
-            if position and room < 0 and indexed is not None and self.layout.indexed_ahead[project] <= indexed:
+            if position and room < 0 and indexed and self.layout.indexed_ahead[project] <= indexed:
                 spare.append(project)
         return spare
 

@@ -9,7 +9,7 @@ from typing import Literal
 from pando.backend.languages.interface import Program
 from pando.backend.languages.typescript.compiler.paths import is_code, is_component, is_managed
 from pando.backend.languages.typescript.components.markup.parts import TEXT, UNREAD
-from pando.backend.languages.typescript.semantics.imports import SPECIFIER
+from pando.backend.languages.typescript.semantics.file_imports import SPECIFIER
 from pando.backend.languages.typescript.syntax.names import STRINGS, spelling
 from pando.backend.model.content import ascii_compatible
 from pando.backend.model.limits import MAX_SOURCE_BYTES

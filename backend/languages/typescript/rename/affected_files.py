@@ -15,7 +15,7 @@ from pando.backend.languages.typescript.modules.top_level import bindings_in, is
 from pando.backend.languages.typescript.rename.hazards import is_exported
 from pando.backend.languages.typescript.rename.linked_symbols import LinkedSymbols
 from pando.backend.languages.typescript.semantics.imports import ImportGraph
-from pando.backend.languages.typescript.semantics.jsx import implied_names
+from pando.backend.languages.typescript.semantics.jsx import implied_names, jsx_factories
 from pando.backend.languages.typescript.syntax.declarations import SYMBOL_KINDS
 from pando.backend.languages.typescript.syntax.grammar import FUNCTION_LIKE
 from pando.backend.languages.typescript.syntax.names import STRINGS, may_spell, spelling, tokens_spelling
@@ -77,6 +77,7 @@ def _bystanders(linked: LinkedSymbols, new_name: str) -> frozenset[DocumentId]:
         is_shorthand = each.split and token.owner.kind != "ImportSpecifier"
         if is_shorthand or token.kind != "Identifier" or token.field == "tagName":
             others.add(token.source)
+    others.update(source for source in linked.sources if _may_be_a_factory(linked, source))
     return frozenset(
         source.document_id
         for source in linked.sources
@@ -95,6 +96,12 @@ def module_holders(linked: LinkedSymbols) -> set[DocumentId] | None:
     trail = _Trail(linked, offering)
     trail.follow([], frozenset())
     return trail.holders
+
+
+def _may_be_a_factory(linked: LinkedSymbols, source: Source) -> bool:
+    checkers = linked.session.checkers_of(source.document_id) if source.path.endswith("x") else ()
+    factories = (path for each in checkers for path in jsx_factories(each.project.options, source.text, True))
+    return any(linked.name in path for path in factories) or bool(checkers and b"@jsx" in source.text.lower())
 
 
 class _Trail:

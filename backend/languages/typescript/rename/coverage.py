@@ -11,7 +11,8 @@ from pando.backend.languages.typescript.modules.endings import is_declaration_fi
 from pando.backend.languages.typescript.modules.resolve import Resolver
 from pando.backend.languages.typescript.modules.top_level import AMBIENT_VALUES
 from pando.backend.languages.typescript.rename.linked_symbols import LinkedSymbols
-from pando.backend.languages.typescript.semantics.imports import SPECIFIER, ImportGraph
+from pando.backend.languages.typescript.semantics.file_imports import SPECIFIER
+from pando.backend.languages.typescript.semantics.imports import ImportGraph
 from pando.backend.languages.typescript.semantics.occurrences import LITERALS, Occurrence
 from pando.backend.languages.typescript.semantics.uncertain import ALIAS_MARKS, is_untied, unresolved_import
 from pando.backend.languages.typescript.syntax.declarations import has_modifier, is_member

@@ -22,7 +22,8 @@ from pando.backend.languages.typescript.compiler.paths import (
 )
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.semantics.body_only_change import is_sealed
-from pando.backend.languages.typescript.semantics.imports import SPECIFIER, ImportGraph
+from pando.backend.languages.typescript.semantics.file_imports import SPECIFIER
+from pando.backend.languages.typescript.semantics.imports import ImportGraph
 from pando.backend.model.content import decode_text
 from pando.backend.model.ids import DocumentId
 from pando.backend.model.manifest import Entry

@@ -1,72 +1,31 @@
 """Which documents import which, and so which can be affected by a change."""
 
-import re
-import weakref
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Set
-from dataclasses import dataclass
-from posixpath import dirname
+from collections.abc import Iterable, Mapping, Set
 
 from pando.backend.languages.shared.graphs import reachable
-from pando.backend.languages.typescript.compiler.checker import Checker
-from pando.backend.languages.typescript.compiler.layout import Layout
-from pando.backend.languages.typescript.compiler.paths import is_code, is_component
+from pando.backend.languages.typescript.compiler.paths import is_code
 from pando.backend.languages.typescript.compiler.sessions import Session
-from pando.backend.model.content import decode_text
-from pando.backend.model.ids import DocumentId, VersionId
-from pando.backend.model.manifest import Entry
-from pando.backend.model.refusal import Json
-
-# Read from the text, so that no tree is needed and imports in doc comments count. A false match resolves to nothing.
-# Each word is checked for a boundary after it is found, since a pattern that begins with one scans ten times slower.
-SPECIFIER = re.compile(
-    r"(?:from(?<!\wfrom)|import(?<!\wimport)|require(?<!\wrequire)|module(?<!\wmodule))"
-    r"""(?>(?:\s|\(|/\*.*?\*/|//[^\n]*\n)*)(["'`])([^"'`\n]{1,1000})\1""",
-    re.DOTALL,
-)
-_GLOBAL_DECLARATION = re.compile(r"declare\s+(?:global|module)\b|export\s+as\s+namespace\b|<reference\s")
-_MODULE_SYNTAX = re.compile(r"^\ufeff?(?:import\b(?!\s*\()|export\b)", re.MULTILINE)
-_COMMONJS = re.compile(r"\bmodule\.exports\b|\bexports\.\w+\s*=|\brequire\(")
-RESOLUTION_MODES = (0, 1, 99)
-
-# The head's, a candidate's and one more.
-_KEPT_VERSIONS = 3
-
-
-@dataclass(frozen=True, slots=True)
-class _Imports:
-    """Of one version: where each specifier leads, all of those documents, and whether it may declare globals.
-
-    If its project was not loaded, it `may_have_more`: also what only looks like an import, and each mode's target.
-    """
-
-    resolved: Mapping[str, frozenset[DocumentId]]
-    unresolved: frozenset[str]
-    documents: frozenset[DocumentId]
-    may_declare_globals: bool
-    may_have_more: bool
-
-
-_known: weakref.WeakKeyDictionary[Layout, dict[DocumentId, dict[VersionId, _Imports]]] = weakref.WeakKeyDictionary()
+from pando.backend.languages.typescript.semantics.file_imports import FileImports, imports_in
+from pando.backend.model.ids import DocumentId
 
 
 class ImportGraph:
+    """A document imports what it does in any project that owns it, or that reaches it by imports."""
+
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._code: dict[DocumentId, _Imports] = {}
-        known, unknown = _known.setdefault(session.layout, {}), []
-        self._unloaded = {each for each in session.layout.projects if each not in session.loaded}
-        self._in_unloaded = frozenset[DocumentId]().union(*(project.owns for project in self._unloaded))
-        for entry in filter(is_code, session.program.manifest):
-            found = known.get(entry.document_id, {}).get(entry.version_id)
-            if found and (not found.may_have_more or entry.document_id in self._in_unloaded):
-                self._code[entry.document_id] = found
-            else:
-                unknown.append(entry)
-        for entry, learnt in self._learn(unknown):
-            self._code[entry.document_id] = learnt
-            versions = [*known.get(entry.document_id, {}).items(), (entry.version_id, learnt)]
-            known[entry.document_id] = dict(versions[-_KEPT_VERSIONS:])
+        self._code: dict[DocumentId, FileImports] = {}
+        code = {entry.document_id: entry for entry in filter(is_code, session.program.manifest)}
+        for checker in session.checkers:
+            waiting, seen = code.keys() & checker.project.owns, set[DocumentId]()
+            while waiting:
+                seen |= waiting
+                found = imports_in(session, checker, [code[document_id] for document_id in waiting])
+                for document_id, imports in found.items():
+                    self._code[document_id] = _joined(imports, self._code.get(document_id))
+                imported = set[DocumentId]().union(*(imports.documents for imports in found.values()))
+                waiting = (imported - seen) & code.keys()
 
     @property
     def documents(self) -> set[DocumentId]:
@@ -104,42 +63,15 @@ class ImportGraph:
                 importers[imported].add(document_id)
         return reached | reachable(reached, importers)
 
-    def _learn(self, entries: list[Entry]) -> Iterator[tuple[Entry, _Imports]]:
-        session = self._session
-        texts = {
-            entry: decode_text(session.program.content(entry), is_source=bool(entry.language)) for entry in entries
-        }
-        specifiers = {entry: frozenset(match[2] for match in SPECIFIER.finditer(text)) for entry, text in texts.items()}
-        resolved: dict[Entry, dict[str, frozenset[DocumentId]]] = {entry: {} for entry in entries}
-        for checker in session.checkers:
-            asked = [
-                (entry, {"file": session.layout.path_of(entry), "moduleName": name, "mode": mode})
-                for entry in entries
-                if entry.document_id in checker.project.owns
-                for name in specifiers[entry]
-                for mode in RESOLUTION_MODES
-            ]
-            answers = self._resolve(checker, [request for _, request in asked])
-            for (entry, request), answer in zip(asked, answers, strict=True):
-                if answer and (target := session.entry_at(answer["resolvedFileName"])):
-                    name = str(request["moduleName"])
-                    resolved[entry][name] = resolved[entry].get(name, frozenset()) | {target.document_id}
-        for entry, text in texts.items():
-            is_module = _MODULE_SYNTAX.search(text) or (entry.language == "js" and _COMMONJS.search(text))
-            is_global = not (is_module or is_component(entry)) or _GLOBAL_DECLARATION.search(text) is not None
-            found, may_have_more = resolved[entry], entry.document_id in self._in_unloaded
-            documents = frozenset[DocumentId]().union(*found.values())
-            yield entry, _Imports(found, specifiers[entry].difference(found), documents, is_global, may_have_more)
 
-    def _resolve(self, checker: Checker, requests: list[Json]) -> list[Json | None]:
-        if checker.project not in self._unloaded or not requests:
-            return checker.each("getResolvedModule", requests)
-        scope = {"snapshot": self._session.number, "resolver": self._session.resolver(checker.project.options)}
-        keys = [(dirname(each["file"]), each["moduleName"], each["mode"]) for each in requests]
-        distinct = list(dict.fromkeys(keys))
-        asked = (
-            ("resolveModuleName", scope | {"containingDirectory": folder, "moduleName": name, "resolutionMode": mode})
-            for folder, name, mode in distinct
-        )
-        answers = dict(zip(distinct, self._session.process.batch(asked), strict=True))
-        return [answers[key].get("resolvedModule") for key in keys]
+def _joined(one: FileImports, other: FileImports | None) -> FileImports:
+    if other is None or one == other:
+        return one
+    resolved = {name: found | other.resolved.get(name, found) for name, found in one.resolved.items()}
+    return FileImports(
+        {**other.resolved, **resolved},
+        one.unresolved | other.unresolved,
+        one.documents | other.documents,
+        one.may_declare_globals or other.may_declare_globals,
+        one.may_have_more or other.may_have_more,
+    )

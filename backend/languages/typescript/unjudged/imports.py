@@ -15,7 +15,7 @@ from pando.backend.languages.typescript.compiler.paths import is_managed
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.modules.endings import files_meant, stem
 from pando.backend.languages.typescript.modules.resolve import Resolver, split_query
-from pando.backend.languages.typescript.semantics.imports import SPECIFIER
+from pando.backend.languages.typescript.semantics.file_imports import SPECIFIER
 from pando.backend.model.content import decode_text
 from pando.backend.model.manifest import Entry
 from pando.backend.model.paths import is_dotted, reached
