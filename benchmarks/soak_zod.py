@@ -4,6 +4,7 @@ What applies must leave both as they were. What is refused is then forced, to co
 """
 
 import argparse
+import gc
 import json
 import os
 import random
@@ -15,7 +16,7 @@ import time
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -38,6 +39,7 @@ from pando.backend.workspace.workspace import Workspace
 _GROUPS = ((True, "Renames of functions, types and locals", 0.02), (False, "Other edits", 0.15))
 _SMALL_TEST = "src/v4/classic/tests/nan.test.ts"
 _LIKELY_TESTS = 8
+_RUN_AGAIN_AT_ONCE = 4
 _VITEST_CONFIG = """export default {
   resolve: { conditions: ["@zod/source"] },
   ssr: { resolve: { conditions: ["@zod/source"], externalConditions: ["@zod/source"] } },
@@ -45,11 +47,16 @@ _VITEST_CONFIG = """export default {
   test: { include: ["src/**/*.test.ts"], testTimeout: 120000, pool: "threads", maxWorkers: 1 },
 };
 """
+# A file, and the name of a test or the code of an error.
+Finding = tuple[str, str]
 
 
 @dataclass(frozen=True)
 class Try:
-    """`snapshot` is where it was applied, or 0 if it was refused. It `is_plain` if it renames no member."""
+    """`snapshot` is where it was applied, or 0 if it was refused. It `is_plain` if it renames no member.
+
+    `forced` is the snapshot with this refused edit alone.
+    """
 
     tool: str
     request: Json
@@ -57,6 +64,7 @@ class Try:
     is_plain: bool
     said: str
     snapshot: int
+    forced: int = 0
 
 
 class Soak:
@@ -119,18 +127,17 @@ class Soak:
         print(f"{time.perf_counter() - started:5.1f} s  {said}", flush=True)
         self.tries.append(Try(tool, request, symbol.name, is_plain, said, 0 if refusal else int(result["snapshotId"])))
 
-    def harm(self, snapshot: int, only: Sequence[str] = ()) -> list[str]:
-        """The compiler's new errors there, or else the tests that passed at first and now fail."""
+    def harm(self, snapshot: int, only: Sequence[str] = (), *, compiles: bool = False) -> list[Finding]:
+        """The compiler's new errors there, unless it is known that it `compiles`, or else some tests that now fail."""
         with tempfile.TemporaryDirectory(dir=self._scratch) as scratch:
             folder = _written(self._workspace.view(snapshot), Path(scratch, "zod"))
             errors, passed = self.at_first
-            if new := _errors(folder) - errors:
+            if not compiles and (new := _errors(folder) - errors):
                 return list(new)
-            failed = {each for each in passed if not only or f"src/{each[0]}" in only} - _passing(folder, only)
-            return [f"{file}: {name}" for file, name in sorted(failed)]
+            return _first_failures(folder, {each for each in passed if not only or each[0] in only}, only)
 
     @cached_property
-    def at_first(self) -> tuple[Counter[str], set[tuple[str, str]]]:
+    def at_first(self) -> tuple[Counter[Finding], set[Finding]]:
         folder = _written(self._workspace.view(self._first), self._scratch / "first")
         found = _errors(folder), _passing(folder, [])
         if not _tests_read_the_source(folder):
@@ -142,7 +149,7 @@ class Soak:
         applied = [each for each in self.tries if each.snapshot]
         if not (harm := self.harm(applied[-1].snapshot)):
             return None
-        print(*(f"Broken: {each}" for each in harm), sep="\n", flush=True)
+        print(*(f"Broken: {file}: {what}" for file, what in harm), sep="\n", flush=True)
         return applied[bisect_left(applied[:-1], True, key=lambda each: bool(self.harm(each.snapshot)))]
 
     def harmless(self) -> list[Try]:
@@ -152,12 +159,20 @@ class Soak:
             likely = [source.path for source in self._tests if each.name.encode() in source.text][:_LIKELY_TESTS]
             forced = self._forced([each])
             if forced and not self.harm(forced, likely or [_SMALL_TEST]):
-                unharmed.append(each)
+                unharmed.append(replace(each, forced=forced))
         return self._harmless_among(unharmed)
 
     def _harmless_among(self, tries: list[Try]) -> list[Try]:
-        if not tries or ((forced := self._forced(tries)) and not self.harm(forced)):
+        """Where they fail together, each meets the failing files alone. If none is to blame there, halves are tried."""
+        print(f"Forcing together: {', '.join(each.name for each in tries)}", flush=True)
+        forced = self._forced(tries) if len(tries) > 1 else next((each.forced for each in tries), None)
+        harm = self.harm(forced) if forced else []
+        if not tries or (forced and not harm):
             return tries
+        failing = sorted({file for file, _ in harm if file.endswith(".test.ts")})
+        cleared = [each for each in tries if not (failing and self.harm(each.forced, failing, compiles=True))]
+        if len(cleared) < len(tries):
+            return self._harmless_among(cleared)
         half = len(tries) // 2
         return [*self._harmless_among(tries[:half]), *self._harmless_among(tries[half:])] if half else []
 
@@ -179,30 +194,43 @@ def _written(view: View, folder: Path) -> Path:
     return folder
 
 
-def _errors(folder: Path) -> Counter[str]:
+def _errors(folder: Path) -> Counter[Finding]:
     """By file and code, since messages and columns hold names."""
     said = subprocess.run([compiler_executable()], cwd=folder, capture_output=True, text=True).stdout
-    return Counter(f"{path} {code}" for path, code in re.findall(r"^(\S+)\(\d+,\d+\): error (TS\d+)", said, re.M))
+    return Counter(re.findall(r"^(\S+)\(\d+,\d+\): error (TS\d+)", said, re.M))
 
 
-def _passing(folder: Path, only: Sequence[str]) -> set[tuple[str, str]]:
-    """By file and name.
+def _passing(folder: Path, only: Sequence[str]) -> set[Finding]:
+    """Files that share their modules run several times as fast, but one that sets zod's locale fails those after it.
 
-    Files that share their modules run several times as fast, but one that sets zod's locale then fails those after it.
     So the files with a failure run again, each alone.
     """
     passed = _outcomes(folder, ["--no-isolate", *only])
-    doubtful = sorted({f"src/{file}" for (file, _), has_passed in passed.items() if not has_passed})
+    doubtful = sorted({file for (file, _), has_passed in passed.items() if not has_passed})
     again = _outcomes(folder, doubtful) if doubtful else {}
     return {test for test, has_passed in (passed | again).items() if has_passed}
 
 
-def _outcomes(folder: Path, options: Sequence[str]) -> dict[tuple[str, str], bool]:
+def _first_failures(folder: Path, expected: set[Finding], only: Sequence[str]) -> list[Finding]:
+    """As in `_passing`, a failure counts once its file has failed alone. The first few that do are enough."""
+    outcomes = _outcomes(folder, ["--no-isolate", *only])
+    doubtful = {test for test in expected if not outcomes.get(test)}
+    files = sorted({file for file, _ in doubtful})
+    for start in range(0, len(files), _RUN_AGAIN_AT_ONCE):
+        some = files[start : start + _RUN_AGAIN_AT_ONCE]
+        again = _outcomes(folder, some)
+        if failed := sorted(test for test in doubtful if test[0] in some and not again.get(test)):
+            return failed
+    return []
+
+
+def _outcomes(folder: Path, options: Sequence[str]) -> dict[Finding, bool]:
     report = folder / "report.json"
+    report.unlink(missing_ok=True)
     command = ["node", "node_modules/vitest/vitest.mjs", "run", "--reporter=json", f"--outputFile={report}", *options]
     subprocess.run(command, cwd=folder, capture_output=True, env=os.environ | {"CI": "1"})
     return {
-        (file["name"].rpartition("/src/")[2], test["fullName"]): test["status"] == "passed"
+        ("src/" + file["name"].rpartition("/src/")[2], test["fullName"]): test["status"] == "passed"
         for file in json.loads(report.read_text())["testResults"]
         for test in file["assertionResults"]
         if test["status"] in ("passed", "failed")
@@ -226,7 +254,8 @@ def _faults(soak: Soak) -> Iterator[str]:
     print(*(f"Harmless: {each.said}" for each in harmless), sep="\n")
     for is_plain, title, most in _GROUPS:
         tried = [each for each in soak.tries if each.is_plain == is_plain]
-        refused, needless = sum(not each.snapshot for each in tried), sum(each in harmless for each in tried)
+        refused = sum(not each.snapshot for each in tried)
+        needless = sum(each.is_plain == is_plain for each in harmless)
         print(f"{title}: {len(tried)} tried, {refused} refused, of which the tests find {needless} harmless")
         if needless > most * len(tried):
             yield f"{title}: more than {most:.0%} were refused and harmless"
@@ -238,6 +267,9 @@ def main() -> None:
     parser.add_argument("--parameters", type=int, default=50)
     parser.add_argument("--seed", type=int, default=1)
     given = parser.parse_args()
+    # As in the host.
+    gc.freeze()
+    gc.set_threshold(10_000)
     with fresh_home(corpus("zod")) as locations, tempfile.TemporaryDirectory() as scratch:
         workspace = Workspace(locations)
         try:
