@@ -4,8 +4,9 @@
     g(1, 2);  [1].map(f);                one signature, the call `g(1, 2)`, and a blocker at `map(f)`
 
 Overloads, overrides and implementations change together. The callable is followed under each name that an import, an
-export or a constant gives it, and a constructor through `super(…)` and the subclasses that have none. Any use that is
-not known to be harmless blocks the change, since whatever calls it there would keep its old arguments.
+export or a constant gives it, through `bind(receiver)`, and a constructor through `super(…)` and the subclasses that
+have none. Any use that is not known to be harmless blocks the change, since whatever calls it there would keep its old
+arguments.
 """
 
 import re
@@ -18,6 +19,7 @@ from pando.backend.languages.typescript.parameters.signatures import (
     SIGNATURES,
     WRAPPERS,
     contents_of,
+    is_variadic,
     signatures_of,
 )
 from pando.backend.languages.typescript.rename.linked_symbols import LinkedSymbols
@@ -66,6 +68,8 @@ class _Search:
         self._pending: list[tuple[Node, str]] = []
         self._is_class = False
         self._heirs_with_constructors: list[Node] = []
+        self._passed_on: set[Node] = set()
+        self._taken_in: set[Node] = set()
 
     def start(self, declaration: Node) -> None:
         self._is_class = any(each.kind == "Constructor" for each in signatures_of(declaration))
@@ -78,6 +82,12 @@ class _Search:
             for use in inherited_constructions(self._session, heir):
                 if use.owner in self.family.calls:
                     self._block(use.owner, "may also construct a subclass that has its own parameters")
+        # What is in both only goes from one of its holders to another: `this.run = this.run.bind(this)`.
+        for value in self._passed_on - self._taken_in:
+            reason = f"uses `{value.preview}` as a value, and whatever calls it there keeps its arguments"
+            self._block(value.owner, reason)
+        for value in self._taken_in - self._passed_on:
+            self._block(value, "stands for the callable, and has no parameters written here")
 
     def _enter(self, node: Node) -> None:
         """A function or class that is an expression is reached through whatever holds it."""
@@ -139,7 +149,7 @@ class _Search:
                 if part.child("name"):
                     self._name(part)
             else:
-                self._block(part, "stands for the callable, and has no parameters written here")
+                self._taken_in.add(_outermost(part))
 
     def _constructs_itself(self, class_: Node) -> None:
         for use, is_plain in own_constructions(class_):
@@ -178,7 +188,9 @@ class _Search:
         elif user.kind in ACCESSES and slot == "expression":
             key = user.child("name") or user.child("argumentExpression") or user
             is_static = self._is_class and key.code != b"bind"
-            if key.code.strip(b"\"'") in _INDIRECT and not is_static:
+            if self._only_binds_this(user):
+                self._used(user.owner)
+            elif key.code.strip(b"\"'") in _INDIRECT and not is_static:
                 self._block(user, "uses the callable without a plain call")
         elif user.kind == "ExpressionWithTypeArguments" and user.owner.kind == "HeritageClause":
             if user.owner.code.startswith(b"extends") and user.owner.owner.kind in CLASSES:
@@ -195,10 +207,16 @@ class _Search:
         elif user.kind == "QualifiedName" and user.owner.kind == "ImportEqualsDeclaration" and slot == "right":
             self._carry(user.owner)
         elif user.kind not in ONLY_LOOK and slot != "condition":
-            self._passed(value)
+            self._passed_on.add(value)
 
-    def _passed(self, value: Node) -> None:
-        self._block(value.owner, f"uses `{value.preview}` as a value, and whatever calls it there keeps its arguments")
+    def _only_binds_this(self, access: Node) -> bool:
+        """Then the result takes the same arguments as the callable."""
+        call, key = access.owner, access.child("name")
+        if self._is_class or key is None or key.code != b"bind":
+            return False
+        arguments = call.listed("arguments") if call.kind == "CallExpression" and access.field == "expression" else []
+        meaning = self._session.meaning_at(key)
+        return len(arguments) == 1 and not is_variadic(arguments[0]) and bool(meaning and meaning.is_standard)
 
     def _operand(self, value: Node, whole: Node) -> None:
         operator = whole.children[1].code
@@ -207,10 +225,11 @@ class _Search:
         if operator in (b"=", b"??=", b"||=") and value.field == "left":
             if whole not in self._carriers:
                 self._given(whole)
+                self._used(whole)
         elif operator == b"=" and _COMMONJS_EXPORT.fullmatch(whole.children[0].code):
             self._carry(whole)
         else:
-            self._passed(value)
+            self._passed_on.add(value)
 
     def _stored(self, variable: Node, value: Node) -> None:
         statement = next(
@@ -220,14 +239,14 @@ class _Search:
         if is_constant and declaration_at(variable) and not variable.child("type"):
             self._carry(variable)
         else:
-            self._passed(value)
+            self._passed_on.add(value)
 
     def _exported_or_passed(self, member: Node, value: Node) -> None:
         assignment = member.owner.owner
         if assignment.kind == "BinaryExpression" and assignment.children[0].code == b"module.exports":
             self._carry(member)
         else:
-            self._passed(value)
+            self._passed_on.add(value)
 
     def _extended(self, heir: Node) -> None:
         constructors = signatures_of(heir)

@@ -13,6 +13,7 @@ from pando.backend.languages.typescript.parameters.additions import Addition
 from pando.backend.languages.typescript.parameters.positions import Slot
 from pando.backend.languages.typescript.parameters.signatures import FUNCTION_VALUES, name_of, positional
 from pando.backend.languages.typescript.semantics.occurrences import resolve
+from pando.backend.languages.typescript.syntax.grammar import CLASSES, FUNCTION_LIKE
 from pando.backend.languages.typescript.syntax.names import spelling, tokens_spelling
 from pando.backend.languages.typescript.syntax.uses import scope_of_this
 from pando.backend.model.refusal import Place
@@ -45,7 +46,7 @@ class ArgumentOrder:
                 yield value.place(f"`{value.preview}` may have an effect, and would be dropped")
         for one, other in combinations(kept, 2):
             if one.row > other.row and any(
-                self._acts(a) and not self._is_fixed(b) for a, b in ((one, other), (other, one))
+                self._acts(a) and not self._is_fixed(b, a) for a, b in ((one, other), (other, one))
             ):
                 yield one.place(
                     f"`{one.preview}` would be evaluated before `{other.preview}`, and one may affect the other"
@@ -62,29 +63,41 @@ class ArgumentOrder:
         pattern = parameter.child("name")
         return bool(pattern and pattern.size > 1 and parameter.owner.child("body") and self._acts(pattern))
 
-    def _is_fixed(self, value: Node) -> bool:
-        """Whether no effect can change what it gives."""
+    def _is_fixed(self, value: Node, other: Node) -> bool:
+        """Whether no effect of the other can change what it gives."""
         if value.kind in (*FUNCTION_VALUES, "MethodDeclaration") or (value.size == 1 and value.kind != "Identifier"):
             return True
         if value.kind == "Parameter":
             default = value.child("initializer")
-            return not self._pattern_acts(value) and (default is None or self._is_fixed(default))
+            return not self._pattern_acts(value) and (default is None or self._is_fixed(default, other))
         if value.kind in _BUILT_OF and not is_step(value) and (part := value.child(_BUILT_OF[value.kind])):
-            return all(map(self._is_fixed, part.values if part.is_list else [part]))
+            return all(self._is_fixed(each, other) for each in (part.values if part.is_list else [part]))
         if value.kind not in ("Identifier", "PropertyAccessExpression", "ShorthandPropertyAssignment"):
             return False
         checker = self._session.checker_at(value)
         target = checker.targets([resolve(checker, [value.child("name") or value])[0].meaning])[0]
         if target is None or not target.declarations:
             return value.code == b"undefined"
-        return all(map(_keeps_its_value, target.declarations))
+        return all(_keeps_its_value(each, other) for each in target.declarations)
 
 
-def _keeps_its_value(declaration: Node) -> bool:
+def _keeps_its_value(declaration: Node, during: Node) -> bool:
+    """A function stands still during its own call, so only that call and closures can write one of its locals."""
     name = declaration.child("name")
     if declaration.kind not in _VARIABLES or name is None or declaration.child("modifiers"):
         return declaration.kind in _NEVER_ASSIGNED
-    return not any(map(is_written, tokens_spelling(declaration.source, [spelling(name)])))
+    writes = list(filter(is_written, tokens_spelling(declaration.source, [spelling(name)])))
+    home = _function_around(declaration)
+    if home is None:
+        return not writes
+    is_running = _function_around(during) == home
+    own = filter(home.contains, writes)
+    return all(is_running and _function_around(each) == home and not during.contains(each) for each in own)
+
+
+def _function_around(node: Node) -> Node | None:
+    """A class counts, since its fields are set whenever it is constructed."""
+    return next((each for each in node.ancestors() if each.kind in (*FUNCTION_LIKE, *CLASSES)), None)
 
 
 def signature_hazards(
