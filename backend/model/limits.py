@@ -40,8 +40,10 @@ MAX_PARAMETER_CHARACTERS = MIB
 MAX_FLOW_DEPTH = 12
 # How far down a value is searched for a member that it may print or be compared by.
 MAX_HOLDING_DEPTH = 5
-MAX_FLOW_VALUES = 20_000
-MAX_FLOW_PAIRS = 20_000
+# How many expressions a search for flows reads, and how many pairs of types it compares.
+MAX_FLOWS = 20_000
+# The same, where the edit would be refused if the search were cut short.
+MAX_DECIDING_FLOWS = 100_000
 
 MAX_BATCH_EDITS = 200
 MAX_NEW_CODE_BYTES = 4 * MIB

@@ -77,10 +77,23 @@ def test_a_search_for_shapes_that_is_cut_short_says_so(project, monkeypatch):
             "b.ts": 'import { a } from "./a";\nexport const b = a;',
         }
     )
+    monkeypatch.setattr("pando.backend.languages.typescript.rename.shapes.MAX_FLOWS", 1)
     assert "warnings" not in opened.rename("size", "bytes", "a.ts:1", dryRun=True)
-    monkeypatch.setattr("pando.backend.languages.typescript.rename.shapes.MAX_FLOW_VALUES", 1)
+    monkeypatch.setattr("pando.backend.languages.typescript.rename.shapes.MAX_DECIDING_FLOWS", 1)
     [risk] = opened.rename("size", "bytes", "a.ts:1", accept=["unchecked-flow"])["acceptedRisks"]
     assert risk["places"][0]["path"] == "b.ts"
+
+
+def test_no_search_is_cut_short_in_files_that_cannot_see_the_type(project, monkeypatch):
+    opened = project(
+        {
+            "a.ts": "interface A { size?: 1 }\nexport interface B { size?: 1 }\nconst a: A = {};\n"
+            "export function size(): number { return a.size ?? 0; }\nexport const b: B = {};",
+            "b.ts": 'import { b } from "./a";\nexport const c = b;',
+        }
+    )
+    monkeypatch.setattr("pando.backend.languages.typescript.rename.shapes.MAX_DECIDING_FLOWS", 1)
+    assert opened.rename("size", "bytes", "a.ts:1")["status"] == "applied"
 
 
 def test_source_that_capture_skipped_is_warned_about(checkout, project):

@@ -8,6 +8,7 @@ A copy does not count, nor a comparison of two parameters: a name that one of th
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from pando.backend.languages.typescript.compiler.sessions import Session
@@ -33,35 +34,45 @@ def handovers(session: Session) -> dict[Source, list[Handover]]:
         Handover(listing.subject, listing.is_printed)
         for source in session.sources_with(bool)
         for listing in source.derived(listings_in)
-        if (tables := listing.other_tables()) is None or not all(map(_parameter_of, tables))
+        if (tables := listing.other_tables()) is None or not all(_parameter_of(session, each) for each in tables)
     ]
     found, seen = defaultdict(list), set()
+    calls_of = cache(lambda function: list(_calls_of(session, function)))
     for value, is_printed in pending:
-        if (parameter := _parameter_of(value)) and (parameter, is_printed) not in seen:
+        if (parameter := _parameter_of(session, value)) and (parameter, is_printed) not in seen:
             seen.add((parameter, is_printed))
-            for argument in _arguments_for(session, parameter):
-                pending.append(Handover(unwrapped(argument), is_printed))
-                found[argument.source].append(pending[-1])
+            for call in calls_of(parameter.function):
+                for argument in call.listed("arguments")[parameter.position :][:1]:
+                    pending.append(Handover(unwrapped(argument), is_printed))
+                    found[argument.source].append(pending[-1])
     return found
 
 
-def _parameter_of(value: Node) -> _Parameter | None:
+def _parameter_of(session: Session, value: Node) -> _Parameter | None:
     for function in (each for each in value.ancestors() if each.kind in FUNCTION_LIKE) if value.size == 1 else ():
         names = [each.child("name") for each in function.listed("parameters")]
         codes = [each.code for each in names if each and each.code != b"this"]
         if value.code in codes:
-            return _Parameter(function, codes.index(value.code))
+            return None if _is_hidden(session, value, function) else _Parameter(function, codes.index(value.code))
     return None
 
 
-def _arguments_for(session: Session, parameter: _Parameter) -> Iterator[Node]:
-    function = parameter.function
+def _is_hidden(session: Session, name: Node, function: Node) -> bool:
+    """Whether it means a local that is spelled like a parameter of the function."""
+    variables = function.descendants("VariableDeclaration", "BindingElement")
+    if not any((each.child("name") or each).code == name.code for each in variables):
+        return False
+    meaning = session.meaning_at(name)
+    declarations = meaning.declarations if meaning else ()
+    return bool(declarations) and all(each.kind != "Parameter" for each in declarations)
+
+
+def _calls_of(session: Session, function: Node) -> Iterator[Node]:
     name = function.child("name") or wrapped(function).owner.child("name")
     if name is None or name.size > 1:
         return
     for source in session.sources_spelling(name.text):
         callees = [qualified(each) for each in tokens_spelling(source, [name.text])]
         calls = [each.owner for each in callees if each.field == "expression" and each.owner.kind == "CallExpression"]
-        for call, called in zip(calls, session.checker_at(source.root).callees(calls), strict=True):
-            if called == function:
-                yield from call.listed("arguments")[parameter.position :][:1]
+        called = session.checker_at(source.root).callees(calls)
+        yield from (call for call, callee in zip(calls, called, strict=True) if callee == function)

@@ -22,13 +22,13 @@ from pando.backend.languages.typescript.modules.endings import implementations_o
 from pando.backend.languages.typescript.rename.affected_files import module_holders
 from pando.backend.languages.typescript.rename.linked_symbols import LinkedSymbols
 from pando.backend.languages.typescript.rename.shapes import dependants_of, likeliest_first
-from pando.backend.languages.typescript.semantics.flow_sites import flows_in, passed_values
+from pando.backend.languages.typescript.semantics.flow_sites import passed_values
 from pando.backend.languages.typescript.semantics.flows import IndexInfo
 from pando.backend.languages.typescript.semantics.imports import ImportGraph
 from pando.backend.languages.typescript.semantics.member_names import member_names, names_around
 from pando.backend.languages.typescript.syntax.grammar import CLASSES
 from pando.backend.model.ids import DocumentId
-from pando.backend.model.limits import MAX_FLOW_VALUES, MAX_HOLDING_DEPTH
+from pando.backend.model.limits import MAX_FLOWS, MAX_HOLDING_DEPTH
 from pando.backend.model.syntax import Node, Source
 
 UNKNOWN_TYPE, ANY_OBJECT_TYPE = 0x2, 0x20000
@@ -139,7 +139,7 @@ class Holding:
 
         If not, no value of any other type is a holder.
         """
-        linked, budget = self.linked, MAX_FLOW_VALUES
+        linked, budget = self.linked, MAX_FLOWS
         if not linked.members:
             return module_holders(linked) != set()
         if self._implementations:
@@ -153,7 +153,7 @@ class Holding:
 
     def _is_lost_in(self, source: Source) -> bool:
         checker = self.linked.session.checker_at(source.root)
-        flows = [flow for flow in flows_in(checker, source) if flow.wanted and flow.given != flow.wanted]
+        flows = [flow for flow in self.linked.flows_in(checker, source) if flow.wanted and flow.given != flow.wanted]
         given = self.in_types(checker, [flow.given for flow in flows], MAX_HOLDING_DEPTH)
         wanted = self.in_types(checker, [flow.wanted for flow in flows], MAX_HOLDING_DEPTH)
         vague = are_vague(checker, [flow.given if flow.kind == "value" else None for flow in flows])

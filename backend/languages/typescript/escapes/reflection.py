@@ -55,7 +55,7 @@ class Reflection:
         modules, program = namespace_names(self._session, entries), self._session.program
         return program.sources([each for each in entries if any(name in program.content(each) for name in modules)])
 
-    def of_rename(self) -> Iterator[Risk]:
+    def of_rename(self, new_name: str) -> Iterator[Risk]:
         yield from self.computed_reads()
         for source in self._sources:
             for listing in filter(self._takes_the_name, self._listings(source)):
@@ -63,7 +63,7 @@ class Reflection:
                 yield Risk("reflected-name", listing.site.place(message))
             yield from self._passed_out(source)
             if self._linked.members and self._holding.is_data:
-                yield from self._taken_from_outside(source)
+                yield from self._taken_from_outside(source, new_name)
 
     def of_deletion(self) -> Iterator[Risk]:
         """Whatever goes through all the members uses this one."""
@@ -167,9 +167,9 @@ class Reflection:
             )
             yield Risk("outside-data", call.place(message))
 
-    def _taken_from_outside(self, source: Source) -> Iterator[Risk]:
+    def _taken_from_outside(self, source: Source, new_name: str) -> Iterator[Risk]:
         checker, holding = self._session.checker_at(source.root), self._holding
-        values = source.derived(_claimed_values)
+        values = [each for each in source.derived(_claimed_values) if not _lacks(each[0], (self._name, new_name))]
         vague = are_vague(checker, checker.types_at([value for value, _ in values]))
         claims = [each for each, is_vague in zip(values, vague, strict=True) if is_vague and self._is_outside(each[0])]
         claimed = [use if use.kind in CASTS else None for _, use in claims]
@@ -239,6 +239,14 @@ def _may_hold(value: Node, name: str) -> bool:
         return True
     tokens = value.descendants("Identifier", "ThisKeyword")
     return any(token.field != "name" or token.owner.kind != "PropertyAssignment" for token in tokens)
+
+
+def _lacks(value: Node, names: tuple[str, ...]) -> bool:
+    """Whether it is JSON that is written out in the call that parses it, with none of the names."""
+    arguments = value.listed("arguments") if value.children[0].code == b"JSON.parse" else []
+    if len(arguments) != 1 or arguments[0].kind not in STRINGS or b"\\" in arguments[0].code:
+        return False
+    return not any(name.encode() in arguments[0].code for name in names)
 
 
 def _claimed_values(source: Source) -> list[tuple[Node, Node]]:

@@ -8,7 +8,7 @@ from pando.backend.languages.typescript.compiler.checker import Checker, Compile
 from pando.backend.languages.typescript.escapes.holding import VAGUE_TYPE
 from pando.backend.languages.typescript.parameters.holders import Holders, handed_on
 from pando.backend.languages.typescript.parameters.signatures import name_of, positional
-from pando.backend.languages.typescript.semantics.flow_sites import Flow, flows_in
+from pando.backend.languages.typescript.semantics.flow_sites import Flow
 from pando.backend.languages.typescript.semantics.flows import FlowWalk
 from pando.backend.languages.typescript.syntax.uses import (
     is_invoked,
@@ -17,7 +17,7 @@ from pando.backend.languages.typescript.syntax.uses import (
     uses_of,
     wrapped,
 )
-from pando.backend.model.limits import MAX_FLOW_VALUES
+from pando.backend.model.limits import MAX_DECIDING_FLOWS, MAX_FLOWS
 from pando.backend.model.syntax import Node
 
 # Of the type of a literal or a module, unlike that of an instance.
@@ -44,10 +44,11 @@ class Dictionaries:
     def __init__(self, holders: Holders) -> None:
         self._holders = holders
         self._name = holders.linked.name
+        self._limit = MAX_DECIDING_FLOWS if holders.is_table else MAX_FLOWS
         self.unfinished: Node | None = None
 
     def reaches(self) -> Iterator[Reach]:
-        holders, budget = self._holders, MAX_FLOW_VALUES
+        holders, budget = self._holders, self._limit
         flows: dict[Checker, list[Flow]] = {}
         for source in holders.passing_sources():
             values = handed_on(source)
@@ -56,7 +57,7 @@ class Dictionaries:
                 break
             budget -= len(values)
             checker = holders.linked.session.checker_at(source.root)
-            found = flows_in(checker, source)
+            found = holders.linked.flows_in(checker, source)
             flows.setdefault(checker, []).extend(each for each in found if not _is_harmless(each.site))
         for checker, some in flows.items():
             held = holders.linked.is_member_of(checker, [flow.given for flow in some])
@@ -66,7 +67,7 @@ class Dictionaries:
             yield from self._untyped(checker, direct)
 
     def _under_any_key(self, checker: Checker, flows: list[Flow], direct: list[Flow]) -> Iterator[Reach]:
-        walk = FlowWalk(checker, [self._name], with_entries=True)
+        walk = FlowWalk(checker, [self._name], self._limit, with_entries=True)
         walk.follow(flows)
         self.unfinished = self.unfinished or walk.unfinished
         for entry in walk.entries:

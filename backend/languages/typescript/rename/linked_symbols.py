@@ -18,6 +18,7 @@ from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.modules.top_level import IMPORT_BINDINGS
 from pando.backend.languages.typescript.rename.comments import Mention, mentions_in_comments
 from pando.backend.languages.typescript.rename.keyed_strings import members_named_by
+from pando.backend.languages.typescript.semantics.flow_sites import Flow, flows_in
 from pando.backend.languages.typescript.semantics.imports import ImportGraph
 from pando.backend.languages.typescript.semantics.occurrences import LITERALS, Occurrence, resolve
 from pando.backend.languages.typescript.syntax.declarations import is_at_top, is_member, is_svelte_prop
@@ -51,6 +52,7 @@ class LinkedSymbols:
         # A file's own name for an import is not what the file exports it as.
         self.is_import = all(node.kind in IMPORT_BINDINGS for node in declarations)
         self._follows: defaultdict[Key, set[Key]] = defaultdict(set)
+        self._flows: dict[tuple[Checker, Source], list[Flow]] = {}
         self.sources = session.sources_spelling(name)
         judged = []
         spelled = {source: tokens_spelling(source, [name]) for source in self.sources}
@@ -88,6 +90,12 @@ class LinkedSymbols:
     def is_member_of(self, checker: Checker, types: Sequence[CompilerType | None]) -> list[bool]:
         found = checker.properties([(type_, self.name) for type_ in types])
         return [any(self.holds(member.keys) for member in members) for members in found]
+
+    def flows_in(self, checker: Checker, source: Source) -> list[Flow]:
+        """Kept, since several searches for one symbol read the same files."""
+        if (checker, source) not in self._flows:
+            self._flows[checker, source] = list(flows_in(checker, source))
+        return self._flows[checker, source]
 
     def dependants(self) -> set[DocumentId]:
         """The documents that can see one of the declarations."""

@@ -170,7 +170,7 @@ def _plan(session: Session, symbol: Symbol, new_name: str, checked: bool, also: 
     exposure = Exposure() if is_parameter else exposure_of(linked, new_name) if plain else None
     if exposure is None or exposure.in_types:
         holding = Holding(linked)
-        warnings += [*vague_reads(holding), *names_beside_holders(holding), *Reflection(holding).of_rename()]
+        warnings += [*vague_reads(holding), *names_beside_holders(holding), *Reflection(holding).of_rename(new_name)]
         warnings += vague_reads_of_new_name(holding, new_name)
     return Rewrite(
         {document_id: list(changes.values()) for document_id, changes in splices.items()},

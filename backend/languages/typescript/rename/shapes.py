@@ -2,21 +2,22 @@
 
 import re
 from dataclasses import dataclass, field
-from itertools import product
+from itertools import chain, product
 from pathlib import Path
 
 from pando.backend.languages.typescript.compiler.checker import CompilerSymbol
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.components.markup.tree import is_javascript
 from pando.backend.languages.typescript.rename.linked_symbols import LinkedSymbols
-from pando.backend.languages.typescript.semantics.flow_sites import flows_in, passed_values
+from pando.backend.languages.typescript.semantics.flow_sites import passed_values
 from pando.backend.languages.typescript.semantics.flows import FlowWalk, Meeting, Member
 from pando.backend.languages.typescript.semantics.imports import ImportGraph
 from pando.backend.languages.typescript.semantics.member_names import names_around
+from pando.backend.languages.typescript.semantics.visibility import documents_seeing
 from pando.backend.languages.typescript.syntax.declarations import declaration_at, is_at_top, is_member
 from pando.backend.languages.typescript.syntax.names import tokens_spelling
 from pando.backend.model.ids import DocumentId
-from pando.backend.model.limits import MAX_FLOW_VALUES
+from pando.backend.model.limits import MAX_DECIDING_FLOWS, MAX_FLOWS
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import EditWarning, Place
 from pando.backend.model.risks import Risk
@@ -45,12 +46,12 @@ def match_shapes(linked: LinkedSymbols, new_name: str | None = None) -> Shapes:
     spelled = {linked.name: linked.sources} | {name: session.sources_spelling(name) for name in names[1:]}
     written = {name: _written_as_type(sources, name) for name, sources in spelled.items()}
     new_tokens = [token for name in names[1:] for source in spelled[name] for token in tokens_spelling(source, [name])]
-    rivals = _namesakes(linked, new_tokens).union(*written.values())
+    seeing = _seeing_namesakes(linked, new_tokens) | documents_seeing(session, chain(*written.values()))
     if linked.members and _libraries_declare(session, names):
-        rivals |= {node.source.document_id for node in linked.declarations}
-    if not rivals:
+        seeing |= linked.dependants()
+    if not seeing:
         return shapes
-    meetings, unfinished = _meetings(linked, names, ImportGraph(session).dependants(rivals))
+    meetings, unfinished = _meetings(linked, names, seeing)
     for meeting in meetings:
         for ours, other in ((meeting.given, meeting.wanted), (meeting.wanted, meeting.given)):
             is_untied = not linked.holds(other.keys) if other.keys else bool(written[other.name])
@@ -65,10 +66,10 @@ def match_shapes(linked: LinkedSymbols, new_name: str | None = None) -> Shapes:
 
 def _meetings(linked: LinkedSymbols, names: list[str], seeing: set[DocumentId]) -> tuple[list[Meeting], Node | None]:
     """The meetings in the files that see both the symbols and a namesake, and a place that was not reached."""
-    walks = {checker: FlowWalk(checker, names) for checker in linked.session.checkers}
+    budget = MAX_DECIDING_FLOWS if _may_part_silently(linked) else MAX_FLOWS
+    walks = {checker: FlowWalk(checker, names, budget) for checker in linked.session.checkers}
     read: set[Source] = set()
     skipped: list[Node] = []
-    budget = MAX_FLOW_VALUES
     while unread := [source for source in _exposed_sources(linked, seeing) if source not in read]:
         read.update(unread)
         known = len(linked.keys)
@@ -80,7 +81,7 @@ def _meetings(linked: LinkedSymbols, names: list[str], seeing: set[DocumentId]) 
             budget -= len(values)
         for checker, walk in walks.items():
             own = (source for source in chosen if source.document_id in checker.project.owns)
-            walk.follow([flow for source in own for flow in flows_in(checker, source)])
+            walk.follow([flow for source in own for flow in linked.flows_in(checker, source)])
             for meeting in walk.meetings:
                 if meeting.given.name == meeting.wanted.name == linked.name and _has_literal(linked, meeting):
                     linked.couple(meeting.given.keys | meeting.wanted.keys)
@@ -137,24 +138,24 @@ def _describe(linked: LinkedSymbols, site: Node, other: Member) -> str:
     return f"`{site.preview}` would match the renamed member with an existing `{other.name}`"
 
 
-def _written_as_type(sources: list[Source], name: str) -> set[DocumentId]:
-    """The documents with a type such as `Record<"size", number>`, whose member has no declaration."""
+def _written_as_type(sources: list[Source], name: str) -> list[Node]:
+    """The strings in types such as `Record<"size", number>`, whose member has no declaration."""
     quoted = (f'"{name}"'.encode(), f"'{name}'".encode())
     quoting = (source for source in sources if any(each in source.text for each in quoted))
     tokens = (token for source in quoting for token in tokens_spelling(source, [name]))
-    return {token.source.document_id for token in tokens if token.owner.kind == "LiteralType"}
+    return [token for token in tokens if token.owner.kind == "LiteralType"]
 
 
-def _namesakes(linked: LinkedSymbols, new_tokens: list[Node]) -> set[DocumentId]:
-    """The documents with another member of either name. Without one no flow can matter, and none is followed."""
+def _seeing_namesakes(linked: LinkedSymbols, new_tokens: list[Node]) -> set[DocumentId]:
+    """The documents that see another member of either name. Without one no flow can matter, and none is followed."""
     nodes = linked.untied_declarations()
     homes = {each.source.document_id for each in linked.mentions if not linked.holds(each.keys) and each.keys}
     named = (token.owner for token in new_tokens if token.field == "name")
     nodes += [node.owner if node.field == "left" else node for node in named]
     # Two modules are hardly ever taken for each other, but one may be taken for an interface.
-    with_exports = bool(linked.members)
-    rivals = (node for node in nodes if is_member(node) or (with_exports and is_at_top(node)))
-    return (homes if with_exports else set()) | {node.source.document_id for node in rivals}
+    homes |= {node.source.document_id for node in nodes if not is_member(node) and is_at_top(node)}
+    seeing_exports = ImportGraph(linked.session).dependants(homes) if linked.members else set()
+    return seeing_exports | documents_seeing(linked.session, filter(is_member, nodes))
 
 
 def _libraries_declare(session: Session, names: list[str]) -> bool:
@@ -174,7 +175,9 @@ def _libraries_declare(session: Session, names: list[str]) -> bool:
 
 
 def dependants_of(linked: LinkedSymbols) -> list[Entry]:
-    seen_by = linked.dependants()
+    """The files in which a value can have a type with one of the symbols as its member."""
+    others = {node.source.document_id for node in linked.declarations if not is_member(node)}
+    seen_by = ImportGraph(linked.session).dependants(others) | documents_seeing(linked.session, linked.members)
     return [
         entry
         for entry in linked.session.program.manifest

@@ -18,7 +18,7 @@ import msgspec
 
 from pando.backend.languages.typescript.compiler.checker import Checker, CompilerSymbol, CompilerType
 from pando.backend.languages.typescript.semantics.flow_sites import Flow, FlowKind, Signature
-from pando.backend.model.limits import MAX_FLOW_DEPTH, MAX_FLOW_PAIRS
+from pando.backend.model.limits import MAX_FLOW_DEPTH
 from pando.backend.model.refusal import Json
 from pando.backend.model.syntax import Node
 
@@ -72,9 +72,10 @@ class IndexInfo(msgspec.Struct, rename="camel"):
 class FlowWalk:
     """Compares types level by level, so that each level costs a few round trips. `unfinished` is where it gave up."""
 
-    def __init__(self, checker: Checker, names: Sequence[str], *, with_entries: bool = False) -> None:
+    def __init__(self, checker: Checker, names: Sequence[str], most_pairs: int, *, with_entries: bool = False) -> None:
         self._checker = checker
         self._names = names
+        self._most_pairs = most_pairs
         self._seen: set[tuple[int, int, FlowKind]] = set()
         self._answers: dict[tuple[object, ...], Any] = {}
         self._varying: dict[tuple[str, ...], bool] = {}
@@ -89,7 +90,7 @@ class FlowWalk:
             pairs = self._object_pairs(flows)
             self._meet(pairs)
             pairs = [pair for pair in pairs if pair.kind == "value"]
-            if pairs and depth and len(self._seen) > MAX_FLOW_PAIRS:
+            if pairs and depth and len(self._seen) > self._most_pairs:
                 self.unfinished = pairs[0].site
                 return
             pairs = pairs if depth < _EXPANSION_DEPTH else list(filter(self._is_unrepeated, pairs))
@@ -159,8 +160,13 @@ class FlowWalk:
         return pairs
 
     def _meet(self, pairs: list[_Pair]) -> None:
-        asked = ({"type": type_id, "name": name} for type_id in _type_ids(pairs) for name in self._names)
-        symbol = self._ask("getPropertyOfType", asked, CompilerSymbol | None)
+        def look_up(holders: set[int]) -> Callable[..., Any]:
+            asked = ({"type": type_id, "name": name} for type_id in holders for name in self._names)
+            return self._ask("getPropertyOfType", asked, CompilerSymbol | None)
+
+        symbol = look_up({pair.given.id for pair in pairs})
+        pairs = [p for p in pairs if p.kind == "spread" or any(symbol(p.given.id, name) for name in self._names)]
+        look_up({pair.wanted.id for pair in pairs})
 
         def members(holder: CompilerType) -> Iterator[Member]:
             for name in self._names:
@@ -224,18 +230,17 @@ class FlowWalk:
 
     def _signatures(self, pairs: list[_Pair]) -> Iterator[Flow]:
         """Results flow along, and arguments the other way. Of overloads, the last is the most general."""
-        asked = ({"type": type_id, "kind": kind} for type_id in _type_ids(pairs) for kind in (_CALL, _CONSTRUCT))
-        signatures = self._ask("getSignaturesOfType", asked, list[Signature] | None)
+        shape = list[Signature] | None
+        kinds = list(product(pairs, (_CALL, _CONSTRUCT)))
+        signatures = self._ask("getSignaturesOfType", ({"type": p.wanted.id, "kind": k} for p, k in kinds), shape)
+        kinds = [(pair, kind) for pair, kind in kinds if signatures(pair.wanted.id, kind)]
+        self._ask("getSignaturesOfType", ({"type": pair.given.id, "kind": kind} for pair, kind in kinds), shape)
         matched: list[tuple[Node, Signature, Signature]] = []
-        for pair in pairs:
-            for kind in (_CALL, _CONSTRUCT):
-                some, others = signatures(pair.given.id, kind) or [], signatures(pair.wanted.id, kind) or []
-                both = (
-                    zip(some, others, strict=True)
-                    if len(some) == len(others)
-                    else zip(some[-1:], others[-1:], strict=False)
-                )
-                matched += [(pair.site, given, wanted) for given, wanted in both]
+        for pair, kind in kinds:
+            some, others = signatures(pair.given.id, kind) or [], signatures(pair.wanted.id, kind)
+            if len(some) != len(others):
+                some, others = some[-1:], others[-1:]
+            matched += [(pair.site, given, wanted) for given, wanted in zip(some, others, strict=False)]
         shared = [
             (site, given.id, wanted.id, index)
             for site, given, wanted in matched
