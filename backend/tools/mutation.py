@@ -1,7 +1,7 @@
 """What every tool that changes the program has in common."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from pando.backend.edits.candidate import Candidate
@@ -11,7 +11,7 @@ from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.requests import Id, Request, optional_id
 from pando.backend.model.risks import check_codes
 from pando.backend.model.snapshots import HistoryType
-from pando.backend.tools.tool import Call, Tool
+from pando.backend.tools.tool import Call, Tool, request_model
 
 
 class MutationRequest(Request, frozen=True, kw_only=True):
@@ -54,27 +54,16 @@ def listed_elsewhere(call: Call, refusal: Refusal) -> Refusal:
     return refusal
 
 
-@dataclass(frozen=True, kw_only=True)
-class MutationTool(Tool):
-    """`plan` applies a whole request to a candidate or raises, which lets the request be a step of a transaction."""
-
-    plan: Callable[[Candidate, Any], None]
-
-
 def atomic_mutation(
-    name: str,
-    description: str,
-    request: type[MutationRequest],
-    history_type: HistoryType,
-    plan: Callable[[Candidate, Any], None],
-    *,
-    guide: str,
-    destructive: bool = False,
-) -> MutationTool:
-    """A tool that makes one snapshot or none."""
+    name: str, description: str, history_type: HistoryType, *, guide: str, destructive: bool = False
+) -> Callable[[Callable[[Candidate, Any], None]], Tool]:
+    """Makes of a `plan` a tool that makes one snapshot or none."""
 
-    def handle(call: Call, given: MutationRequest) -> Json:
-        edit = edit_for(call, given, history_type, name)
-        return run_edit(call.workspace, edit, lambda candidate: plan(candidate, given))
+    def tool_for(plan: Callable[[Candidate, Any], None]) -> Tool:
+        def handle(call: Call, request: MutationRequest) -> Json:
+            edit = edit_for(call, request, history_type, name)
+            return run_edit(call.workspace, edit, lambda candidate: plan(candidate, request))
 
-    return MutationTool(name, description, request, handle, destructive=destructive, guide=guide, plan=plan)
+        return Tool(name, description, request_model(plan), handle, destructive=destructive, guide=guide, plan=plan)
+
+    return tool_for

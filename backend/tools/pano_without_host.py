@@ -27,7 +27,7 @@ from pando.backend.tools.tool import Connection
 from pando.backend.workspace.locations import Locations
 from pando.backend.workspace.workspace import system_clock
 
-_TOOLS = {tool.name: tool for tool in (*pano.TOOLS, *task.TOOLS)}
+_TOOLS = {tool.name: tool for tool in (pano.PANO, task.TASK)}
 
 
 class AccountClient:

@@ -38,7 +38,7 @@ def all_tools() -> dict[str, Tool]:
     modules = [
         importlib.import_module(each.name) for each in pkgutil.walk_packages(catalog.__path__, f"{catalog.__name__}.")
     ]
-    return {tool.name: tool for module in modules for tool in getattr(module, "TOOLS", ())}
+    return {tool.name: tool for module in modules for tool in vars(module).values() if isinstance(tool, Tool)}
 
 
 def tools_for(author: Author) -> dict[str, Tool]:

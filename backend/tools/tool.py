@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import inspect
 import secrets
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar, cast
 
 from pando.backend.agents.delivery import Delivery
+from pando.backend.edits.candidate import Candidate
 from pando.backend.model.refusal import Json
 from pando.backend.model.replies.base import Reply
 from pando.backend.model.requests import Request
@@ -17,6 +19,7 @@ from pando.backend.tools.schemas import advertised_schema
 from pando.backend.workspace.workspace import Workspace
 
 T = TypeVar("T")
+Audience = Literal["everyone", "commands", "person"]
 
 
 @dataclass(eq=False)
@@ -71,18 +74,20 @@ class Tool:
 
     A tool for the person is never listed for or served to an agent. One for `commands` stands behind a command of the
     shell, so it is served to everyone and listed for nobody. `guide` is its contract, in markdown.
-    One that `needs_servers` is listed only while the settings name outside servers.
+    One that `needs_servers` is listed only while the settings name outside servers. One with a `plan`, which
+    applies a whole request to a candidate or raises, can be a step of a transaction.
     """
 
     name: str
     description: str
     request: type[Request]
     handler: Callable[[Call, Any], Reply | Json]
-    audience: Literal["everyone", "commands", "person"] = "everyone"
+    audience: Audience = "everyone"
     read_only: bool = False
     destructive: bool = False
     guide: str = ""
     needs_servers: bool = False
+    plan: Callable[[Candidate, Any], None] | None = None
 
     def describe(self) -> Json:
         """In the form of MCP's tool list."""
@@ -92,3 +97,16 @@ class Tool:
             "inputSchema": advertised_schema(self.request),
             "annotations": {"readOnlyHint": True} if self.read_only else {"destructiveHint": self.destructive},
         }
+
+
+def tool(
+    name: str, description: str, *, audience: Audience = "everyone", **options: Any
+) -> Callable[[Callable[[Call, Any], Reply | Json]], Tool]:
+    """Makes a `Tool` of its handler. The registry serves each one that a module of `catalog/` has."""
+    return lambda handler: Tool(name, description, request_model(handler), handler, audience, **options)
+
+
+def request_model(function: Callable[[Any, Any], object]) -> type[Request]:
+    """The type of its second parameter."""
+    _, request = inspect.signature(function, eval_str=True).parameters.values()
+    return cast(type[Request], request.annotation)

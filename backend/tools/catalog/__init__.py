@@ -1,1 +1,1 @@
-"""The tools. Every module here, or in a folder below, that defines `TOOLS` is served."""
+"""The tools. Every `Tool` of a module here, or in a folder below, is served."""

@@ -9,7 +9,7 @@ from pando.backend.model.limits import MAX_LISTED_AGENTS
 from pando.backend.model.replies.jobs import AgentAllowed, Right, SwitchSettings
 from pando.backend.model.requests import Request
 from pando.backend.model.snapshots import agent_named
-from pando.backend.tools.tool import Call, Tool
+from pando.backend.tools.tool import Call, tool
 from pando.backend.workspace.rights import Rights
 
 
@@ -25,6 +25,7 @@ class AllowRequest(Request, frozen=True):
             raise ValueError("Give `right` and `setting` together, or no field at all")
 
 
+@tool("allow", "Show or set what agents and jobs may do.", audience="person")
 def _allow(call: Call, request: AllowRequest) -> SwitchSettings:
     rights = call.workspace.service(Rights)
     if request.right:
@@ -35,6 +36,3 @@ def _allow(call: Call, request: AllowRequest) -> SwitchSettings:
         for name in rights.agents(MAX_LISTED_AGENTS)
     ]
     return SwitchSettings(rights.of(None), agents, call.workspace.service(Confinement).why_off or "")
-
-
-TOOLS = [Tool("allow", "Show or set what agents and jobs may do.", AllowRequest, _allow, audience="person")]

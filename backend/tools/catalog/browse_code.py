@@ -12,7 +12,7 @@ from pando.backend.browse.query.run import answer
 from pando.backend.model.limits import DEFAULT_BROWSE_BYTES, INDEX_WAIT_SECONDS, MAX_BROWSE_BYTES, MAX_QUERIES
 from pando.backend.model.refusal import Json
 from pando.backend.model.requests import Id, Request, optional_id
-from pando.backend.tools.tool import Call, Tool
+from pando.backend.tools.tool import Call, tool
 
 GUIDE = files(__package__).joinpath("browse_code.md").read_text(encoding="utf-8")
 
@@ -25,18 +25,12 @@ class BrowseRequest(Request, frozen=True):
     max_bytes: Annotated[int, Meta(ge=1024, le=MAX_BROWSE_BYTES)] = DEFAULT_BROWSE_BYTES
 
 
+@tool(
+    "browse-code",
+    "Find files, symbols, nodes, references, diagnostics, text and tests, with their IDs. Follow nextRequest.",
+    read_only=True,
+    guide=GUIDE,
+)
 def _browse(call: Call, request: BrowseRequest) -> Json:
     deadline = Deadline(time.monotonic() + INDEX_WAIT_SECONDS, call.cancelled)
     return answer(call.workspace, request.queries, optional_id(request.snapshot), request.max_bytes, deadline)
-
-
-TOOLS = [
-    Tool(
-        "browse-code",
-        "Find files, symbols, nodes, references, diagnostics, text and tests, with their IDs. Follow nextRequest.",
-        BrowseRequest,
-        _browse,
-        read_only=True,
-        guide=GUIDE,
-    )
-]

@@ -53,7 +53,7 @@ from pando.backend.review.versions import Versions
 from pando.backend.sibling.restore_drafts import restore_drafts
 from pando.backend.store.agents import MESSAGE
 from pando.backend.tools.forms import require_form
-from pando.backend.tools.tool import Call, Tool
+from pando.backend.tools.tool import Call, tool
 from pando.backend.workspace.draft_copies import DraftCopyTable
 
 ProjectPath = Annotated[str, Meta(min_length=1, max_length=4 * MAX_PATH_BYTES)]
@@ -307,16 +307,10 @@ _ACTIONS: dict[str, Callable[[Call, ChangeRequest], _Reply]] = {
 }
 
 
+@tool(
+    "change",
+    "See, build or revert what differs from the checkout; commit it for review, and await the decision.",
+    guide=_GUIDE,
+)
 def _change(call: Call, request: ChangeRequest) -> _Reply:
     return _ACTIONS[request.action](call, request)
-
-
-TOOLS = [
-    Tool(
-        "change",
-        "See, build or revert what differs from the checkout; commit it for review, and await the decision.",
-        ChangeRequest,
-        _change,
-        guide=_GUIDE,
-    )
-]

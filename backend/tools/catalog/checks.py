@@ -14,7 +14,7 @@ from pando.backend.review.checks.service import Checks
 from pando.backend.review.pages import overview
 from pando.backend.review.reviews import Reviews
 from pando.backend.tools.catalog.reviews import ReviewRequest
-from pando.backend.tools.tool import Call, Tool
+from pando.backend.tools.tool import Call, tool
 
 
 class RevertRequest(ReviewRequest, frozen=True):
@@ -38,23 +38,19 @@ class BisectRequest(Request, frozen=True):
             raise ValueError("`command` holds a NUL character")
 
 
+@tool("review-check", "Run a review's checks again.", audience="person")
 def _check(call: Call, request: ReviewRequest) -> ReviewOverview:
     review = call.workspace.service(Reviews).require_open(request.number)
     call.workspace.service(Checks).run_again(review)
     return overview(call.workspace, review)
 
 
+@tool("review-revert", "Take one edit out of a review, and stage the rest.", audience="person")
 def _revert(call: Call, request: RevertRequest) -> RevertedEdit:
     return revert_edit(call.workspace, request.number, optional_id(request.snapshot_id), call.cancelled.is_set)
 
 
+@tool("bisect", "Find the snapshot at which a command began to fail.", audience="person")
 def _bisect(call: Call, request: BisectRequest) -> Bisected:
     ends = (optional_id(request.good), optional_id(request.bad))
     return bisect(call.workspace, request.command, *ends, request.timeout_seconds, call.cancelled.is_set)
-
-
-TOOLS = [
-    Tool("review-check", "Run a review's checks again.", ReviewRequest, _check, "person"),
-    Tool("review-revert", "Take one edit out of a review, and stage the rest.", RevertRequest, _revert, "person"),
-    Tool("bisect", "Find the snapshot at which a command began to fail.", BisectRequest, _bisect, "person"),
-]

@@ -11,9 +11,9 @@ from pando.backend.model.ids import parse_id
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.refusal import Json, Refusal, invalid
 from pando.backend.model.requests import Id, Request, ResultId
-from pando.backend.tools.mutation import MutationTool, edit_for, listed_elsewhere
+from pando.backend.tools.mutation import edit_for, listed_elsewhere
 from pando.backend.tools.targets import NAMING_GUIDE, SymbolRequest
-from pando.backend.tools.tool import Call
+from pando.backend.tools.tool import Call, tool
 from pando.backend.workspace.missing_children import missing_children
 from pando.backend.workspace.retained_results import continuation_at, result_page, retain
 from pando.backend.workspace.view import View
@@ -114,6 +114,20 @@ class DeleteRequest(SymbolRequest, frozen=True):
         return list(map(parse_id, self.symbol_ids)) if self.symbol_ids else [self.symbol_in(candidate, None)]
 
 
+def _plan(candidate: Candidate, request: DeleteRequest) -> None:
+    if request.page:
+        raise invalid("A step's result has no pages.", "Leave `page` out.")
+    components = plan_deletion(candidate, request.symbols_in(candidate), whole=True)
+    candidate.receipt |= {"appliedComponents": [each.to_wire() for each in components[:PAGE_SIZE]]}
+
+
+@tool(
+    NAME,
+    "Delete symbols and all that refers to them. Read the receipt's blockers and missingChildren.",
+    destructive=True,
+    guide=GUIDE,
+    plan=_plan,
+)
 def _delete(call: Call, request: DeleteRequest) -> Json:
     page = request.page or Page()
     if not request.names_symbols:
@@ -173,23 +187,3 @@ def _continue(call: Call, request: DeleteRequest, page: Page) -> Json:
     assert page.result_id and page.field
     found = result_page(call.workspace, NAME, page.result_id, page.field, page.continuation, page.limit)
     return found if found["exhausted"] else found | _more(page.result_id, page.field, found["continuation"], page.limit)
-
-
-def _plan(candidate: Candidate, request: DeleteRequest) -> None:
-    if request.page:
-        raise invalid("A step's result has no pages.", "Leave `page` out.")
-    components = plan_deletion(candidate, request.symbols_in(candidate), whole=True)
-    candidate.receipt |= {"appliedComponents": [each.to_wire() for each in components[:PAGE_SIZE]]}
-
-
-TOOLS = [
-    MutationTool(
-        NAME,
-        "Delete symbols and all that refers to them. Read the receipt's blockers and missingChildren.",
-        DeleteRequest,
-        _delete,
-        destructive=True,
-        guide=GUIDE,
-        plan=_plan,
-    )
-]

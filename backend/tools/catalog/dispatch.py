@@ -19,7 +19,7 @@ from pando.backend.pano.board import Board, seen_item
 from pando.backend.pano.markdown import Item
 from pando.backend.pano.members import Member, Writer
 from pando.backend.pano.session import WorkspaceBoardSession
-from pando.backend.tools.tool import Call, Tool
+from pando.backend.tools.tool import Call, tool
 
 
 class SeenItem(Request, frozen=True):
@@ -104,6 +104,7 @@ def _source(request: GiveRequest, session: WorkspaceBoardSession) -> TaskSource:
     return lambda board, member: board.tasks.create(Writer(), member, title, body)
 
 
+@tool("task-give", "Give a task to an agent, or to up to three new ones.", audience="person")
 def _give(call: Call, request: GiveRequest) -> Task:
     if request.message.strip():
         validation.checked_comment(request.message, "message")
@@ -112,6 +113,7 @@ def _give(call: Call, request: GiveRequest) -> Task:
     return session.board.tasks.brief(give(call.workspace.main, _source(request, session), takers, request.message))
 
 
+@tool("checklist-hand-out", "Give each open item of a doc to a new agent.", audience="person")
 def _hand_out(call: Call, request: HandOutRequest) -> HandOut:
     doc_id = parse_id(request.id)
     return hand_out(
@@ -119,24 +121,16 @@ def _hand_out(call: Call, request: HandOutRequest) -> HandOut:
     )
 
 
+@tool("checklist-cancel", "Withdraw a doc's waiting items, and stop its agents.", audience="person")
 def _cancel(call: Call, request: ChecklistRequest) -> CancelledHandOut:
     return cancel(call.workspace.main, parse_id(request.id))
 
 
+@tool("task-compare", "Compare the agents that work on one task.", audience="person", read_only=True)
 def _compare(call: Call, request: CompareRequest) -> Comparison:
     return compare(call.workspace.main, parse_id(request.task_id))
 
 
+@tool("task-take", "Take one agent's work on a task, and drop the others' forks.", audience="person")
 def _take(call: Call, request: TakeRequest) -> Taken:
     return take(call.workspace.main, parse_id(request.task_id), request.agent)
-
-
-TOOLS = [
-    Tool("task-give", "Give a task to an agent, or to up to three new ones.", GiveRequest, _give, "person"),
-    Tool("task-compare", "Compare the agents that work on one task.", CompareRequest, _compare, "person", True),
-    Tool("task-take", "Take one agent's work on a task, and drop the others' forks.", TakeRequest, _take, "person"),
-    Tool("checklist-hand-out", "Give each open item of a doc to a new agent.", HandOutRequest, _hand_out, "person"),
-    Tool(
-        "checklist-cancel", "Withdraw a doc's waiting items, and stop its agents.", ChecklistRequest, _cancel, "person"
-    ),
-]

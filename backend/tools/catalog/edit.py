@@ -14,8 +14,8 @@ from pando.backend.model.cache import ServiceCache
 from pando.backend.model.limits import MAX_PATH_BYTES, MAX_REFUSED_EDIT_BYTES, MAX_TEXT_EDITS
 from pando.backend.model.refusal import Json, Refusal, invalid
 from pando.backend.model.requests import Request
-from pando.backend.tools.mutation import MutationRequest, MutationTool, edit_for
-from pando.backend.tools.tool import Call
+from pando.backend.tools.mutation import MutationRequest, edit_for
+from pando.backend.tools.tool import Call, tool
 from pando.backend.workspace.view import WorkspaceReader
 
 GUIDE = f"""
@@ -123,6 +123,21 @@ class _RefusedEdits(ServiceCache[tuple[str, str], _Refused]):
         return name
 
 
+def _plan(candidate: Candidate, request: EditRequest) -> None:
+    if request.retry:
+        raise invalid("A step cannot have `retry`.", "Send its edits.")
+    plan_edit(candidate, [each.step(candidate.view.workspace) for each in request.file_edits()])
+
+
+@tool(
+    "edit",
+    "The usual way to change any file, compiler-checked. By path: replace old_string with new_string, "
+    "write its whole content, or delete it. `edits` batches these, checked once. "
+    "`retry` names a refused edit, to add repairs without resending it.",
+    destructive=True,
+    guide=GUIDE,
+    plan=_plan,
+)
 def _edit(call: Call, request: EditRequest) -> Json:
     held = call.workspace.service(_RefusedEdits)
     given = [each.step(call.workspace) for each in request.file_edits()]
@@ -150,24 +165,3 @@ def _edit(call: Call, request: EditRequest) -> Json:
             refusal.hint = f"Send `retry` with {_REPAIRS[refusal.code]}, or with compilerCheck false."
         raise
     return {name: value for name, value in receipt.items() if name not in _LEFT_TO_HISTORY}
-
-
-def _plan(candidate: Candidate, request: EditRequest) -> None:
-    if request.retry:
-        raise invalid("A step cannot have `retry`.", "Send its edits.")
-    plan_edit(candidate, [each.step(candidate.view.workspace) for each in request.file_edits()])
-
-
-TOOLS = [
-    MutationTool(
-        "edit",
-        "The usual way to change any file, compiler-checked. By path: replace old_string with new_string, "
-        "write its whole content, or delete it. `edits` batches these, checked once. "
-        "`retry` names a refused edit, to add repairs without resending it.",
-        EditRequest,
-        _edit,
-        destructive=True,
-        guide=GUIDE,
-        plan=_plan,
-    )
-]

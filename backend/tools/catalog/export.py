@@ -9,7 +9,7 @@ from pando.backend.model.refusal import invalid
 from pando.backend.model.replies.history import Exported
 from pando.backend.model.requests import Id, Request, optional_id
 from pando.backend.model.text import printable
-from pando.backend.tools.tool import Call, Tool
+from pando.backend.tools.tool import Call, tool
 from pando.backend.workspace.export import export
 
 
@@ -21,6 +21,7 @@ class ExportRequest(Request, frozen=True):
     skip_damaged: bool = False
 
 
+@tool("export", "Write a snapshot's files into a new folder.", audience="person")
 def _export(call: Call, request: ExportRequest) -> Exported:
     folder = os.fsdecode(unquote_to_bytes(request.folder))
     if not folder.startswith("/") or "\0" in folder:
@@ -29,6 +30,3 @@ def _export(call: Call, request: ExportRequest) -> Exported:
     skipped = export(view, Path(folder), skip_damaged=request.skip_damaged)
     written = sum(entry.kind != "directory" for entry in view.manifest) - len(skipped)
     return Exported(str(view.snapshot_id), written, len(skipped), [printable(path) for path in skipped[:PAGE_SIZE]])
-
-
-TOOLS = [Tool("export", "Write a snapshot's files into a new folder.", ExportRequest, _export, audience="person")]

@@ -20,7 +20,7 @@ from pando.backend.sibling.service import Sibling
 from pando.backend.tools.forms import require_form
 from pando.backend.tools.middleware.fork_choice import switch
 from pando.backend.tools.mutation import MutationRequest, edit_for
-from pando.backend.tools.tool import Call, Tool
+from pando.backend.tools.tool import Call, tool
 from pando.backend.workspace.workspace import Workspace
 
 _GUIDE = """\
@@ -87,6 +87,11 @@ class ForkRequest(Request, frozen=True):
         return self.is_merge and not self.dry_run
 
 
+@tool(
+    "fork",
+    "List, make, join, merge or drop forks: heads with their own folder. Pick or revert one snapshot.",
+    guide=_GUIDE,
+)
 def _fork(call: Call, request: ForkRequest) -> ForkList | DroppedFork | Merged:
     if request.is_merge:
         return _merge(call, request)
@@ -136,14 +141,3 @@ def _entry(fork: Workspace) -> ForkEntry:
         behind=table.bases_after(work.base.snapshot_id),
         behind_reason=why_behind(fork),
     )
-
-
-TOOLS = [
-    Tool(
-        "fork",
-        "List, make, join, merge or drop forks: heads with their own folder. Pick or revert one snapshot.",
-        ForkRequest,
-        _fork,
-        guide=_GUIDE,
-    )
-]

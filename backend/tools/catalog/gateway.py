@@ -9,7 +9,7 @@ from pando.backend.context.settings import settings_of
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.requests import Request
 from pando.backend.tools.middleware.lua_filters import filtered
-from pando.backend.tools.tool import Call, Tool
+from pando.backend.tools.tool import Call, tool
 
 if TYPE_CHECKING:
     from pando.backend.context.gateway.service import Gateway
@@ -60,10 +60,14 @@ def _gateway(call: Call) -> "Gateway":
     return call.workspace.service(Gateway)
 
 
+@tool(
+    "mcp_query_catalog", "Find tools of outside MCP servers.", read_only=True, guide=CATALOG_GUIDE, needs_servers=True
+)
 def _query(call: Call, request: CatalogRequest) -> Json:
     return _gateway(call).catalog(request.query, request.offset, call.cancelled)
 
 
+@tool("mcp_call_tool", "Call a tool of an outside MCP server.", destructive=True, guide=CALL_GUIDE, needs_servers=True)
 def _call(call: Call, request: OutsideCallRequest) -> Json:
     gateway, server, tool = _gateway(call), request.server_name, request.tool_name
     sent = request.parameters or {}
@@ -85,25 +89,3 @@ def _call(call: Call, request: OutsideCallRequest) -> Json:
         return gateway.call(server, tool, parameters, call.cancelled)
 
     return filtered(call.workspace.service(Scripts), call.connection, server, tool, sent, read, run, call)
-
-
-TOOLS = [
-    Tool(
-        "mcp_query_catalog",
-        "Find tools of outside MCP servers.",
-        CatalogRequest,
-        _query,
-        read_only=True,
-        guide=CATALOG_GUIDE,
-        needs_servers=True,
-    ),
-    Tool(
-        "mcp_call_tool",
-        "Call a tool of an outside MCP server.",
-        OutsideCallRequest,
-        _call,
-        destructive=True,
-        guide=CALL_GUIDE,
-        needs_servers=True,
-    ),
-]

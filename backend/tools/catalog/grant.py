@@ -12,7 +12,7 @@ from pando.backend.model.replies.grants import Grant, GrantList, WithheldPath
 from pando.backend.model.requests import Request
 from pando.backend.model.snapshots import agent_named
 from pando.backend.model.text import printable
-from pando.backend.tools.tool import Call, Tool
+from pando.backend.tools.tool import Call, tool
 from pando.backend.workspace.grants import Grants
 from pando.backend.workspace.workspace import Workspace
 
@@ -35,6 +35,7 @@ class GrantRequest(Request, frozen=True):
             raise ValueError("Give only the variable's name. Its value is your login shell's")
 
 
+@tool("grant", "Show, give or take back what jobs get beyond the project.", audience="person")
 def _grant(call: Call, request: GrantRequest) -> GrantList:
     workspace, grants = call.workspace, call.workspace.service(Grants)
     # A file may be newer than the last look at the checkout.
@@ -63,6 +64,3 @@ def _take(workspace: Workspace, path: str) -> None:
         raise invalid(f"{path} is or lies in an ignored folder.", "Add the files that you want with `git add -f`.")
     withheld.decide(path, "taken")
     workspace.service(DivergenceNotices).look()
-
-
-TOOLS = [Tool("grant", "Show, give or take back what jobs get beyond the project.", GrantRequest, _grant, "person")]

@@ -3,7 +3,7 @@
 import contextlib
 import time
 from collections.abc import Callable, Iterator
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
 
 from msgspec import Meta
 
@@ -24,13 +24,16 @@ from pando.backend.model.replies.graph import (
 )
 from pando.backend.model.requests import Count, Request
 from pando.backend.tools.catalog.workstation.code_panes import DefinitionRequest
-from pando.backend.tools.tool import Call, Tool
+from pando.backend.tools.tool import Call, tool
 from pando.backend.workspace.language_support import unfollowed
+
+if TYPE_CHECKING:
+    from pando.backend.browse.graph.code_graph import CodeGraph
 
 Text = Annotated[str, Meta(min_length=1, max_length=4096)]
 Words = Annotated[tuple[Text, ...], Meta(max_length=50)]
 Limit = Annotated[int, Meta(ge=1)]
-Answer = QueryAnswer | NodeCounts | GraphPath | Neighbors | NodeDetails
+Answer = TypeVar("Answer", QueryAnswer, NodeCounts, GraphPath, Neighbors, NodeDetails)
 
 
 class NameRequest(Request, frozen=True):
@@ -79,30 +82,57 @@ def _deadline(call: Call) -> Iterator[Callable[[], None]]:
         raise Refusal("limit-exceeded", message, "Try again: what was indexed meanwhile is kept.") from None
 
 
+@tool("graph-types", "List the graph's types, edges and methods.", audience="commands", read_only=True)
 def _vocabulary(_: Call, __: Request) -> GraphVocabulary:
     from pando.backend.browse.graph.methods import vocabulary
 
     return vocabulary()
 
 
-def _ask(call: Call, request: CountRequest | NameRequest | PathRequest | QueryRequest) -> Answer:
-    from pando.backend.browse.graph import code_graph, methods, questions
+@tool("graph-count", "Count the graph's nodes by type.", audience="commands", read_only=True)
+def _count(call: Call, request: CountRequest) -> NodeCounts:
+    from pando.backend.browse.graph.questions import count
+
+    return _ask(call, lambda graph: count(graph, request.types))
+
+
+@tool("graph-node", "Give a node and count its edges.", audience="commands", read_only=True)
+def _node(call: Call, request: NameRequest) -> NodeDetails:
+    from pando.backend.browse.graph.questions import node
+
+    return _ask(call, lambda graph: node(graph, request.name))
+
+
+@tool("graph-neighbors", "List a node's edges.", audience="commands", read_only=True)
+def _neighbors(call: Call, request: NeighborsRequest) -> Neighbors:
+    from pando.backend.browse.graph.questions import neighbors
+
+    page = slice(request.skip, request.skip + min(request.limit, MAX_EMITTED_NODES))
+    return _ask(
+        call, lambda graph: neighbors(graph, request.name, request.direction, request.types, request.kinds, page)
+    )
+
+
+@tool("graph-path", "Find the shortest way between two nodes.", audience="commands", read_only=True)
+def _path(call: Call, request: PathRequest) -> GraphPath:
+    from pando.backend.browse.graph.questions import path
+
+    return _ask(call, lambda graph: path(graph, request.start, request.end, request.kinds, request.directed))
+
+
+@tool("graph-query", "Walk the graph with a chain of calls.", audience="commands", read_only=True)
+def _query(call: Call, request: QueryRequest) -> QueryAnswer:
+    from pando.backend.browse.graph.methods import run_chain
+
+    return _ask(call, lambda graph: run_chain(graph, request.chain, min(request.limit, MAX_EMITTED_NODES)))
+
+
+def _ask(call: Call, question: Callable[["CodeGraph"], Answer]) -> Answer:
+    from pando.backend.browse.graph.code_graph import CodeGraph
 
     with _deadline(call) as check:
-        graph = code_graph.CodeGraph(call.workspace.view(), check)
-        result: Answer
-        match request:
-            case QueryRequest():
-                result = methods.run_chain(graph, request.chain, min(request.limit, MAX_EMITTED_NODES))
-            case CountRequest():
-                result = questions.count(graph, request.types)
-            case PathRequest():
-                result = questions.path(graph, request.start, request.end, request.kinds, request.directed)
-            case NeighborsRequest():
-                page = slice(request.skip, request.skip + min(request.limit, MAX_EMITTED_NODES))
-                result = questions.neighbors(graph, request.name, request.direction, request.types, request.kinds, page)
-            case NameRequest():
-                result = questions.node(graph, request.name)
+        graph = CodeGraph(call.workspace.view(), check)
+        result = question(graph)
         # A way that was found is one, whatever other ways there may be.
         uncertainty = Uncertainty() if isinstance(result, GraphPath) and result.found else graph.uncertainty()
         if gaps := [gap for gap in (unfollowed(graph.view, graph.followed), uncertainty.reason) if gap]:
@@ -111,6 +141,7 @@ def _ask(call: Call, request: CountRequest | NameRequest | PathRequest | QueryRe
         return result
 
 
+@tool("type", "Describe a symbol by its name.", audience="commands", read_only=True)
 def _type(call: Call, request: NameRequest) -> TypeDescription:
     from pando.backend.browse.descriptions import describe_name
 
@@ -118,6 +149,7 @@ def _type(call: Call, request: NameRequest) -> TypeDescription:
         return describe_name(call.workspace.view(), request.name, check)
 
 
+@tool("pane-type", "Describe the symbol at a place.", audience="person", read_only=True)
 def _type_at(call: Call, request: DefinitionRequest) -> TypeDescription:
     from pando.backend.browse.descriptions import describe_node
 
@@ -126,26 +158,14 @@ def _type_at(call: Call, request: DefinitionRequest) -> TypeDescription:
     return describe_node(view, node or view.source(entry).root)
 
 
+@tool("uid-fresh", "Give IDs that nothing else will have.", audience="commands")
 def _fresh(call: Call, request: FreshRequest) -> FreshIds:
     return FreshIds([str(each) for each in call.workspace.store.documents.reserve(request.count)])
 
 
+@tool("uid", "Give the ID of a file, a symbol, a script, a route or an agent.", audience="commands", read_only=True)
 def _uid(call: Call, request: UidRequest) -> Identified:
     from pando.backend.browse.lookup import identify
 
     with _deadline(call) as check:
         return identify(call.workspace.view(), request.kind, request.name, check)
-
-
-TOOLS = [
-    Tool("graph-types", "List the graph's types, edges and methods.", Request, _vocabulary, "commands", True),
-    Tool("graph-count", "Count the graph's nodes by type.", CountRequest, _ask, "commands", True),
-    Tool("graph-node", "Give a node and count its edges.", NameRequest, _ask, "commands", True),
-    Tool("graph-neighbors", "List a node's edges.", NeighborsRequest, _ask, "commands", True),
-    Tool("graph-path", "Find the shortest way between two nodes.", PathRequest, _ask, "commands", True),
-    Tool("graph-query", "Walk the graph with a chain of calls.", QueryRequest, _ask, "commands", True),
-    Tool("type", "Describe a symbol by its name.", NameRequest, _type, "commands", True),
-    Tool("uid", "Give the ID of a file, a symbol, a script, a route or an agent.", UidRequest, _uid, "commands", True),
-    Tool("uid-fresh", "Give IDs that nothing else will have.", FreshRequest, _fresh, "commands"),
-    Tool("pane-type", "Describe the symbol at a place.", DefinitionRequest, _type_at, "person", True),
-]

@@ -20,7 +20,7 @@ from pando.backend.model.text import clip
 from pando.backend.store.annotations import Fact
 from pando.backend.store.lineage import HistoryFilter
 from pando.backend.tools.forms import require_form
-from pando.backend.tools.tool import Call, Tool
+from pando.backend.tools.tool import Call, tool
 from pando.backend.workspace.annotations import annotate
 from pando.backend.workspace.retained_results import result_page
 
@@ -163,6 +163,9 @@ class HistoryRequest(Request, frozen=True):
             raise ValueError("`annotate` needs `title`, `label`, `addTags` or `removeTags`")
 
 
+@tool(
+    "history", "List snapshots, select one as the head (undo), annotate one, or page a receipt's results.", guide=GUIDE
+)
 def _history(call: Call, request: HistoryRequest) -> Selected | Json:
     workspace = call.workspace
     if request.select:
@@ -217,14 +220,3 @@ def _utc(text: str | None, field_name: str) -> str | None:
         raise invalid(message, 'Write it as "2026-01-31T12:00:00Z", or with an offset as +01:00.')
     moment = min(max(moment, datetime.min.replace(tzinfo=UTC)), datetime.max.replace(tzinfo=UTC))
     return moment.astimezone(UTC).replace(tzinfo=None).isoformat(timespec="microseconds")
-
-
-TOOLS = [
-    Tool(
-        "history",
-        "List snapshots, select one as the head (undo), annotate one, or page a receipt's results.",
-        HistoryRequest,
-        _history,
-        guide=GUIDE,
-    ),
-]

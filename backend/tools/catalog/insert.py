@@ -8,8 +8,8 @@ from pando.backend.edits.planners.structural_receipt import as_preview
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.tools.batch_replies import batch_reply
 from pando.backend.tools.insert_request import InsertRequest, steps_of
-from pando.backend.tools.mutation import MutationTool, edit_for, listed_elsewhere
-from pando.backend.tools.tool import Call
+from pando.backend.tools.mutation import edit_for, listed_elsewhere
+from pando.backend.tools.tool import Call, tool
 
 GUIDE = """
 Adds, replaces, removes, wraps and moves code, and creates source files. Send only new code, at any indentation:
@@ -89,6 +89,13 @@ def _plan(candidate: Candidate, request: InsertRequest) -> None:
     plan_all(candidate, steps_of(request))
 
 
+@tool(
+    "insert",
+    "Add, replace or remove code at a node, wrap or move existing nodes by ID, or create a source file.",
+    destructive=True,
+    guide=GUIDE,
+    plan=_plan,
+)
 def _insert(call: Call, request: InsertRequest) -> Json:
     steps = steps_of(request)
     if request.edits:
@@ -109,16 +116,3 @@ def _insert(call: Call, request: InsertRequest) -> Json:
             return listed_elsewhere(call, refusal).to_result() | report
         raise
     return as_preview(receipt) if request.dry_run else receipt
-
-
-TOOLS = [
-    MutationTool(
-        "insert",
-        "Add, replace or remove code at a node, wrap or move existing nodes by ID, or create a source file.",
-        InsertRequest,
-        _insert,
-        destructive=True,
-        guide=GUIDE,
-        plan=_plan,
-    )
-]

@@ -14,7 +14,7 @@ from pando.backend.model.requests import Id, Request, optional_id
 from pando.backend.model.text import printable
 from pando.backend.sibling.service import Sibling
 from pando.backend.tools.catalog.shell import JobId, Offset
-from pando.backend.tools.tool import Call, Tool
+from pando.backend.tools.tool import Call, tool
 
 
 class ListRequest(Request, frozen=True):
@@ -39,6 +39,7 @@ class OutputRequest(Request, frozen=True):
     is_idle = True
 
 
+@tool("list-jobs", "List jobs, whoever started them.", audience="person", read_only=True)
 def _list(call: Call, request: ListRequest) -> JobPage:
     jobs, snapshot_id = call.workspace.service(Jobs), optional_id(request.snapshot_id)
     if snapshot_id:
@@ -50,16 +51,19 @@ def _list(call: Call, request: ListRequest) -> JobPage:
     return JobPage([job.to_reply() for job in latest], len(found) <= request.limit, len(jobs.all_running_ids))
 
 
+@tool("job-marks", "Say which snapshots passed or failed their jobs.", audience="person", read_only=True)
 def _marks(call: Call, request: Request) -> JobMarks:
     return JobMarks(call.workspace.service(Jobs).table.marks())
 
 
+@tool("job-output", "Read a job's two streams as one.", audience="person", read_only=True)
 def _output(call: Call, request: OutputRequest) -> Json:
     jobs = call.workspace.service(Jobs)
     job = jobs.get(request.job_id)
     return to_wire(job.to_reply()) | jobs.read(job, "both", request.offset, request.max_bytes)
 
 
+@tool("rerun-job", "Run a job's command again, where it ran.", audience="person")
 def _rerun(call: Call, request: JobRequest) -> JobRecord:
     jobs = call.workspace.service(Jobs)
     earlier = jobs.get(request.job_id)
@@ -71,6 +75,7 @@ def _rerun(call: Call, request: JobRequest) -> JobRecord:
     return call.workspace.on_fork(earlier.fork).service(Jobs).start(*what, terminal=earlier.terminal).to_reply()
 
 
+@tool("sibling", "Say where the sibling is, and in what state.", audience="person", read_only=True)
 def _sibling(call: Call, request: Request) -> SiblingState:
     sibling = call.workspace.service(Sibling)
     location, drifted = sibling.extras.ready()
@@ -84,12 +89,3 @@ def _sibling(call: Call, request: Request) -> SiblingState:
         why_elsewhere=printable(location.why_elsewhere or ""),
         why_unmounted=printable(location.why_unmounted or ""),
     )
-
-
-TOOLS = [
-    Tool("list-jobs", "List jobs, whoever started them.", ListRequest, _list, "person", read_only=True),
-    Tool("job-marks", "Say which snapshots passed or failed their jobs.", Request, _marks, "person", read_only=True),
-    Tool("job-output", "Read a job's two streams as one.", OutputRequest, _output, "person", read_only=True),
-    Tool("rerun-job", "Run a job's command again, where it ran.", JobRequest, _rerun, "person"),
-    Tool("sibling", "Say where the sibling is, and in what state.", Request, _sibling, "person", read_only=True),
-]

@@ -57,6 +57,12 @@ class MoveEntryRequest(MutationRequest, frozen=True):
             raise ValueError("Give either `target_path`, or `parentDirectoryId` with `name`")
 
 
+@atomic_mutation(
+    "move-entry",
+    "Move or rename a file or folder, keeping IDs and fixing every import of it and in it.",
+    "semantic",
+    guide=GUIDE,
+)
 def _plan(candidate: Candidate, request: MoveEntryRequest) -> None:
     view = candidate.view
     document_id = (
@@ -66,15 +72,3 @@ def _plan(candidate: Candidate, request: MoveEntryRequest) -> None:
         plan_move_entry(candidate, document_id, request.parent_directory_id, request.name)
     else:
         plan_entry_to_path(candidate, document_id, project_path(view, request.target_path or "", "target_path"))
-
-
-TOOLS = [
-    atomic_mutation(
-        "move-entry",
-        "Move or rename a file or folder, keeping IDs and fixing every import of it and in it.",
-        MoveEntryRequest,
-        "semantic",
-        _plan,
-        guide=GUIDE,
-    )
-]

@@ -58,6 +58,12 @@ class MoveSymbolRequest(SymbolRequest, frozen=True):
             raise ValueError("Give either `target_path` or `targetDocumentId`")
 
 
+@atomic_mutation(
+    "move-symbol",
+    "Move a top-level declaration to another file, keeping IDs and fixing every import and export.",
+    "semantic",
+    guide=GUIDE,
+)
 def _plan(candidate: Candidate, request: MoveSymbolRequest) -> None:
     symbol_id = request.symbol_in(candidate, request.symbol_id, past_aliases=True)
     if request.target_document_id:
@@ -66,15 +72,3 @@ def _plan(candidate: Candidate, request: MoveSymbolRequest) -> None:
         plan_symbol_to_path(
             candidate, symbol_id, project_path(candidate.view, request.target_path or "", "target_path")
         )
-
-
-TOOLS = [
-    atomic_mutation(
-        "move-symbol",
-        "Move a top-level declaration to another file, keeping IDs and fixing every import and export.",
-        MoveSymbolRequest,
-        "semantic",
-        _plan,
-        guide=GUIDE,
-    )
-]

@@ -183,13 +183,11 @@ _ACTIONS = Actions(
     },
 )
 
-TOOLS = [
-    Tool(
-        "pano",
-        "Markdown docs on a board that all workspaces and the person share. Action help gives the payloads.",
-        PanoRequest,
-        _ACTIONS,
-        destructive=True,
-        guide=_ACTIONS.guide,
-    )
-]
+PANO = Tool(
+    "pano",
+    "Markdown docs on a board that all workspaces and the person share. Action help gives the payloads.",
+    PanoRequest,
+    _ACTIONS,
+    destructive=True,
+    guide=_ACTIONS.guide,
+)

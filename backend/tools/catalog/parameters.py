@@ -95,6 +95,12 @@ class ParametersRequest(SymbolRequest, frozen=True):
             raise ValueError("Missing field `signatureAnchorNodeId`")
 
 
+@atomic_mutation(
+    "change-callable-parameters-and-invocations",
+    "Add, remove or reorder a callable's parameters and rewrite all its calls.",
+    "semantic",
+    guide=GUIDE,
+)
 def _plan(candidate: Candidate, request: ParametersRequest) -> None:
     view, anchor_id = candidate.view, optional_id(request.signature_anchor_node_id)
     symbol_id = request.symbol_in(candidate, request.callable_symbol_id, past_aliases=True)
@@ -103,15 +109,3 @@ def _plan(candidate: Candidate, request: ParametersRequest) -> None:
         declarations = require_symbol(view, symbol_id).declarations
         anchor_id = next((each.node.id for each in declarations if (each.node.source.path, each.line) == here), None)
     plan_parameters(candidate, symbol_id, anchor_id, [each.wanted for each in request.final_parameters])
-
-
-TOOLS = [
-    atomic_mutation(
-        "change-callable-parameters-and-invocations",
-        "Add, remove or reorder a callable's parameters and rewrite all its calls.",
-        ParametersRequest,
-        "semantic",
-        _plan,
-        guide=GUIDE,
-    )
-]

@@ -10,7 +10,7 @@ from pando.backend.model.ids import parse_id
 from pando.backend.model.limits import DEFAULT_READ_BYTES, MAX_ENTRY_READ_BYTES, PAGE_SIZE
 from pando.backend.model.refusal import Json, invalid
 from pando.backend.model.requests import Count, FolderId, Id, Request, optional_id
-from pando.backend.tools.tool import Call, Tool
+from pando.backend.tools.tool import Call, tool
 
 GUIDE = """
 Reads any entry of a snapshot by `documentId`, source or not. It needs no compiler. The reply describes the entry
@@ -48,6 +48,12 @@ class ReadEntryRequest(Request, frozen=True):
     after_document_id: Id | None = None
 
 
+@tool(
+    "read-entry",
+    "Read a file's bytes, a directory's children or a symlink's target, by document ID.",
+    read_only=True,
+    guide=GUIDE,
+)
 def _read_entry(call: Call, request: ReadEntryRequest) -> Json:
     view = call.workspace.view(optional_id(request.snapshot_id))
     entry = None if request.document_id == "root" else view.entry(parse_id(request.document_id))
@@ -69,15 +75,3 @@ def _read_entry(call: Call, request: ReadEntryRequest) -> Json:
 def _refuse_any(given: Json, field_names: tuple[str, ...], kind: str, hint: str) -> None:
     if stray := next((name for name in field_names if name in given), None):
         raise invalid(f"{stray} does not apply: documentId {given['documentId']} is a {kind}.", hint)
-
-
-TOOLS = [
-    Tool(
-        "read-entry",
-        "Read a file's bytes, a directory's children or a symlink's target, by document ID.",
-        ReadEntryRequest,
-        _read_entry,
-        read_only=True,
-        guide=GUIDE,
-    )
-]

@@ -12,7 +12,7 @@ from pando.backend.model.limits import DEFAULT_READ_BYTES, MAX_NODE_READ_BYTES, 
 from pando.backend.model.refusal import Json
 from pando.backend.model.requests import Count, Id, Request, optional_id
 from pando.backend.model.syntax import Node
-from pando.backend.tools.tool import Call, Tool
+from pando.backend.tools.tool import Call, tool
 
 GUIDE = """
 Reads up to 20 nodes by ID, in the order given, from the head or from `snapshotId`. `code` is a node's exact text
@@ -66,6 +66,9 @@ class ReadNodeRequest(Request, frozen=True):
     include_navigation: bool = False
 
 
+@tool(
+    "read-node", "Read nodes by ID, as exact code or as an outline with IDs to drill into.", read_only=True, guide=GUIDE
+)
 def _read_node(call: Call, request: ReadNodeRequest) -> Json:
     view = call.workspace.view(optional_id(request.snapshot_id))
     nodes = [view.node(parse_id(each), f"nodeIds[{position}]") for position, each in enumerate(request.node_ids)]
@@ -79,15 +82,3 @@ def _read_node(call: Call, request: ReadNodeRequest) -> Json:
 
     extras = (request.include_navigation, request.include_missing_child_history)
     return NodeReader(view, request.detail, budget, *extras, request_for).read(nodes)
-
-
-TOOLS = [
-    Tool(
-        "read-node",
-        "Read nodes by ID, as exact code or as an outline with IDs to drill into.",
-        ReadNodeRequest,
-        _read_node,
-        read_only=True,
-        guide=GUIDE,
-    )
-]

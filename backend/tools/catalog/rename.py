@@ -56,17 +56,11 @@ class RenameRequest(SymbolRequest, frozen=True):
         self.require_one_target("symbolId", bool(self.symbol_id))
 
 
+@atomic_mutation(
+    "rename-symbol-and-refs",
+    "Rename a symbol (file_path with name or line) and its references. Refused if code would change meaning.",
+    "semantic",
+    guide=GUIDE,
+)
 def _plan(candidate: Candidate, request: RenameRequest) -> None:
     plan_rename(candidate, request.symbol_in(candidate, request.symbol_id), request.new_name)
-
-
-TOOLS = [
-    atomic_mutation(
-        "rename-symbol-and-refs",
-        "Rename a symbol (file_path with name or line) and its references. Refused if code would change meaning.",
-        RenameRequest,
-        "semantic",
-        _plan,
-        guide=GUIDE,
-    )
-]

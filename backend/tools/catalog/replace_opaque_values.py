@@ -41,6 +41,13 @@ class ReplaceOpaqueValuesRequest(MutationRequest, frozen=True):
     replacements: Annotated[list[OpaqueValue], Meta(min_length=1, max_length=16)]
 
 
+@atomic_mutation(
+    "replace-opaque-values",
+    "Replace the bytes of up to 16 non-code files, all or none.",
+    "opaque",
+    guide=GUIDE,
+    destructive=True,
+)
 def _plan(candidate: Candidate, request: ReplaceOpaqueValuesRequest) -> None:
     replacements: dict[Entry, bytes] = {}
     for position, value in enumerate(request.replacements):
@@ -53,16 +60,3 @@ def _plan(candidate: Candidate, request: ReplaceOpaqueValuesRequest) -> None:
     entries = replace_values(candidate, replacements)
     candidate.summaries.append(f"replace {', '.join(entry.path for entry in entries)}")
     candidate.receipt["replacements"] = [written_item(entry) for entry in entries]
-
-
-TOOLS = [
-    atomic_mutation(
-        "replace-opaque-values",
-        "Replace the bytes of up to 16 non-code files, all or none.",
-        ReplaceOpaqueValuesRequest,
-        "opaque",
-        _plan,
-        guide=GUIDE,
-        destructive=True,
-    )
-]

@@ -14,7 +14,7 @@ from pando.backend.model.replies.requests import PersonRequest, PersonRequests
 from pando.backend.model.requests import Count, Id, Request
 from pando.backend.started.runner import FAILED
 from pando.backend.started.service import start_again
-from pando.backend.tools.tool import Call, Tool
+from pando.backend.tools.tool import Call, tool
 from pando.backend.workspace.person_requests import Requests
 from pando.backend.workspace.workspace import Workspace
 
@@ -43,21 +43,17 @@ class AnswerRequest(Request, frozen=True):
     text: Annotated[str, Meta(max_length=MAX_PROMPT_CHARACTERS)] = ""
 
 
+@tool("list-requests", "List what waits for the person's answer.", audience="person", read_only=True)
 def _list(call: Call, request: ListRequest) -> PersonRequests:
     requests = call.workspace.service(Requests)
     found, end = requests.all() if request.all else requests.open(), request.offset + PAGE_SIZE
     return PersonRequests(found[request.offset : end], sum(each.state == "open" for each in found), end >= len(found))
 
 
+@tool("answer-request", "Answer a request with one of its choices.", audience="person")
 def _answer(call: Call, request: AnswerRequest) -> PersonRequest:
     def effect(answered: PersonRequest) -> None:
         if answered.kind in EFFECTS:
             EFFECTS[answered.kind](call.workspace.main, answered)
 
     return call.workspace.service(Requests).answer(request.request_id, request.answer, effect, request.text)
-
-
-TOOLS = [
-    Tool("list-requests", "List what waits for the person's answer.", ListRequest, _list, "person", read_only=True),
-    Tool("answer-request", "Answer a request with one of its choices.", AnswerRequest, _answer, "person"),
-]

@@ -33,7 +33,7 @@ from pando.backend.review.reviews import Reviews
 from pando.backend.review.threads import comment, reply, resolve
 from pando.backend.tools.catalog.change import ProjectPath
 from pando.backend.tools.catalog.git import CommitMessage
-from pando.backend.tools.tool import Call, Tool
+from pando.backend.tools.tool import Call, tool
 
 Offset = Annotated[int, Meta(ge=0, le=2**31)]
 Words = Annotated[str, Meta(pattern=r"\S", max_length=MAX_COMMENT_LENGTH)]
@@ -132,6 +132,7 @@ class ConflictsRequest(ReviewRequest, frozen=True):
     any_branch: bool = False
 
 
+@tool("review-list", "List the reviews.", audience="person", read_only=True)
 def _list(call: Call, request: ListRequest) -> ReviewList:
     reviews = call.workspace.service(Reviews)
     found = reviews.newest(request.limit + 1, before=optional_id(request.before), state=request.state)
@@ -139,57 +140,70 @@ def _list(call: Call, request: ListRequest) -> ReviewList:
     return ReviewList(listed, reviews.open_count(), exhausted=len(found) <= request.limit)
 
 
+@tool("review-show", "Open a review: summary, files, results and comments.", audience="person", read_only=True)
 def _show(call: Call, request: ReviewRequest) -> ReviewOverview:
     GitCommits(call.workspace).settle()
     return overview(call.workspace, request.review(call))
 
 
+@tool("review-files", "Give a further page of a review's files.", audience="person", read_only=True)
 def _files(call: Call, request: FilesRequest) -> FileEntries:
     return file_page(call.workspace, request.review(call), request.offset)
 
 
+@tool("review-file", "Give a page of one file's hunks, as rows.", audience="person", read_only=True)
 def _file(call: Call, request: FileRequest) -> FileDiff:
     review = request.review(call)
     file = call.workspace.service(Reviews).file(review, parse_id(request.file_id))
     return file_rows(call.workspace, review, file, request.offset, since=request.since, context=request.context)
 
 
+@tool("review-mark", "Reject parts of a review, or take them again.", audience="person")
 def _mark(call: Call, request: MarkRequest) -> ReviewOverview:
     mark_rejected(call.workspace, request.review(call), request.parts, rejected=request.rejected)
-    return _show(call, request)
+    GitCommits(call.workspace).settle()
+    return overview(call.workspace, request.review(call))
 
 
+@tool("review-look", "Note that files were looked at, and set their viewed marks.", audience="person")
 def _look(call: Call, request: LookRequest) -> ReviewEntry:
     reviews, review = call.workspace.service(Reviews), request.review(call)
     reviews.note_looks(review, [parse_id(key) for key in request.file_ids], request.viewed)
     return reviews.entry(review)
 
 
+@tool("review-discard", "Take what is rejected in a review out of its fork.", audience="person")
 def _discard(call: Call, request: ReviewRequest) -> Receipt:
     return discard(call.workspace, request.review(call))
 
 
+@tool("review-restage", "Stage a review's files again, as its next round.", audience="person")
 def _restage(call: Call, request: ReviewRequest) -> Committed:
     return restage(call.workspace, request.number, call.cancelled.is_set)
 
 
+@tool("review-reply", "Answer in a comment's thread.", audience="person")
 def _reply(call: Call, request: ReplyRequest) -> Comment:
     return reply(call.workspace, call.author, parse_id(request.comment_id), request.text)
 
 
+@tool("review-resolve", "Resolve a thread, or open it again.", audience="person")
 def _resolve(call: Call, request: ResolveRequest) -> Comment:
     return resolve(call.workspace, request.review(call), parse_id(request.comment_id), resolved=request.resolved)
 
 
+@tool("review-comment", "Comment on a review, a file or a line.", audience="person")
 def _comment(call: Call, request: CommentRequest) -> Comment:
     return comment(call.workspace, request.number, request.text, request.path, request.line, request.side or "new")
 
 
+@tool("review-reject", "Reject a review, or request changes to it.", audience="person")
 def _reject(call: Call, request: RejectRequest) -> DecidedReview:
     state: Literal["changes-requested", "rejected"] = "changes-requested" if request.request_changes else "rejected"
     return turn_down(call.workspace, request.number, state, request.message)
 
 
+@tool("review-approve", "Write a review, or a part of it, to the checkout.", audience="person")
 def _approve(call: Call, request: ApproveRequest) -> DecidedReview:
     git = (request.git_commit, request.new_branch, request.environment)
     options = ApprovalOptions(request.reject, request.message, request.force, request.any_branch, *git, request.dry_run)
@@ -198,23 +212,6 @@ def _approve(call: Call, request: ApproveRequest) -> DecidedReview:
     return approve(call.workspace, request.number, options)
 
 
+@tool("review-conflicts", "Bring a review's conflicts in as drafts.", audience="person")
 def _conflicts(call: Call, request: ConflictsRequest) -> DecidedReview:
     return bring_conflicts_in(call.workspace, request.number, any_branch=request.any_branch)
-
-
-TOOLS = [
-    Tool("review-list", "List the reviews.", ListRequest, _list, "person", read_only=True),
-    Tool("review-show", "Open a review: summary, files, results and comments.", ReviewRequest, _show, "person", True),
-    Tool("review-files", "Give a further page of a review's files.", FilesRequest, _files, "person", True),
-    Tool("review-file", "Give a page of one file's hunks, as rows.", FileRequest, _file, "person", True),
-    Tool("review-comment", "Comment on a review, a file or a line.", CommentRequest, _comment, "person"),
-    Tool("review-reply", "Answer in a comment's thread.", ReplyRequest, _reply, "person"),
-    Tool("review-resolve", "Resolve a thread, or open it again.", ResolveRequest, _resolve, "person"),
-    Tool("review-look", "Note that files were looked at, and set their viewed marks.", LookRequest, _look, "person"),
-    Tool("review-mark", "Reject parts of a review, or take them again.", MarkRequest, _mark, "person"),
-    Tool("review-discard", "Take what is rejected in a review out of its fork.", ReviewRequest, _discard, "person"),
-    Tool("review-restage", "Stage a review's files again, as its next round.", ReviewRequest, _restage, "person"),
-    Tool("review-reject", "Reject a review, or request changes to it.", RejectRequest, _reject, "person"),
-    Tool("review-approve", "Write a review, or a part of it, to the checkout.", ApproveRequest, _approve, "person"),
-    Tool("review-conflicts", "Bring a review's conflicts in as drafts.", ConflictsRequest, _conflicts, "person"),
-]

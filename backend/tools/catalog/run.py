@@ -11,7 +11,7 @@ from pando.backend.model.limits import MAX_JOB_SECONDS, RUN_SECONDS
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.jobs import EndpointCall, Reindexed, RunList, RunState
 from pando.backend.model.requests import Request
-from pando.backend.tools.tool import Call, Tool
+from pando.backend.tools.tool import Call, tool
 from pando.backend.workspace.rights import Rights
 
 _Word = Annotated[str, Meta(max_length=65_536)]
@@ -66,6 +66,7 @@ def _require_right(call: Call) -> None:
         raise Refusal("changes-not-allowed", message, f"It runs once the person has run `{switch}`.")
 
 
+@tool("run-start", "Start a run.", audience="commands")
 def _start(call: Call, request: StartRequest) -> RunState:
     from pando.backend.tools.run_kinds import RouteOptions, command_for
 
@@ -76,6 +77,7 @@ def _start(call: Call, request: StartRequest) -> RunState:
     return runs.describe(runs.start(request.kind, request.target, command, call.author, request.timeout_seconds * 1000))
 
 
+@tool("run-work", "Do the host's part of a run, when its job asks.", audience="commands")
 def _work(call: Call, request: WorkRequest) -> Reindexed | EndpointCall:
     from pando.backend.tools.run_kinds import RouteOptions, work
 
@@ -83,6 +85,7 @@ def _work(call: Call, request: WorkRequest) -> Reindexed | EndpointCall:
     return work(call, request.kind, request.target, request.folder, RouteOptions(request.app, request.headers))
 
 
+@tool("runs", "List runs, or look at or cancel one.", audience="commands")
 def _runs(call: Call, request: RunsRequest) -> RunList | RunState:
     runs = call.workspace.main.service(Runs)
     if request.run_id is None:
@@ -93,10 +96,3 @@ def _runs(call: Call, request: RunsRequest) -> RunList | RunState:
             raise Refusal("invalid-request", f"Run {run.number} is someone else's.", "`run list` gives your own.")
         call.workspace.main.service(Jobs).cancel(run.job_id)
     return runs.describe(run)
-
-
-TOOLS = [
-    Tool("run-start", "Start a run.", StartRequest, _start, "commands"),
-    Tool("run-work", "Do the host's part of a run, when its job asks.", WorkRequest, _work, "commands"),
-    Tool("runs", "List runs, or look at or cancel one.", RunsRequest, _runs, "commands"),
-]

@@ -11,7 +11,7 @@ from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.scripts import ScriptFile, ScriptsState, TrustState
 from pando.backend.model.requests import Request
 from pando.backend.model.text import printable
-from pando.backend.tools.tool import Call, Tool
+from pando.backend.tools.tool import Call, tool
 
 
 class TrustRequest(Request, frozen=True):
@@ -25,6 +25,7 @@ class TrustRequest(Request, frozen=True):
             raise ValueError("Give `grant` or `revoke`, not both")
 
 
+@tool("trust", "Show, grant or revoke trust in the project's scripts and servers.", audience="person")
 def _trust(call: Call, request: TrustRequest) -> TrustState:
     trust = Trust(call.workspace.locations)
     if request.revoke:
@@ -39,6 +40,7 @@ def _trust(call: Call, request: TrustRequest) -> TrustState:
     return TrustState([item | {"trusted": item not in untrusted} for item in asked], digest)
 
 
+@tool("scripts", "List the Lua scripts and their latest failures.", audience="person", read_only=True)
 def _scripts(call: Call, _: Request) -> ScriptsState:
     scripts, settings = call.workspace.service(Scripts), settings_of(call.workspace)
     loaded = scripts.loaded()
@@ -50,9 +52,3 @@ def _scripts(call: Call, _: Request) -> ScriptsState:
         name for name in loaded.functions if name.startswith("hook_") or name.endswith(("-input", "-output"))
     )
     return ScriptsState(files, active, list(scripts.failures), len(settings.untrusted))
-
-
-TOOLS = [
-    Tool("trust", "Show, grant or revoke trust in the project's scripts and servers.", TrustRequest, _trust, "person"),
-    Tool("scripts", "List the Lua scripts and their latest failures.", Request, _scripts, "person", True),
-]

@@ -27,7 +27,7 @@ from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.replies.base import to_wire
 from pando.backend.model.replies.jobs import JobRecord
 from pando.backend.model.requests import Id, Request
-from pando.backend.tools.tool import Call, Tool
+from pando.backend.tools.tool import Call, tool
 from pando.backend.workspace.grants import NETWORK, Need
 
 JobId = Annotated[str, Meta(pattern=r"^[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}\Z")]
@@ -209,6 +209,11 @@ def _run(call: Call, request: ShellRequest) -> Json:
     return reply
 
 
+@tool(
+    "shell",
+    "Build and test the head. Action run gives a bash command's exit code and output; start does not wait.",
+    guide=_GUIDE,
+)
 def _shell(call: Call, request: ShellRequest) -> JobRecord | Json:
     if request.action == "run":
         return _run(call, request)
@@ -227,14 +232,3 @@ def _shell(call: Call, request: ShellRequest) -> JobRecord | Json:
         output = jobs.read(job, request.stream or "stdout", request.offset or 0, request.max_bytes or _READ_BYTES)
         return {key: record[key] for key in _BESIDE_OUTPUT if key in record} | output
     return record | {f"{stream}Bytes": size_of(jobs.output_file(job, stream)) for stream in ("stdout", "stderr")}
-
-
-TOOLS = [
-    Tool(
-        "shell",
-        "Build and test the head. Action run gives a bash command's exit code and output; start does not wait.",
-        ShellRequest,
-        _shell,
-        guide=_GUIDE,
-    )
-]

@@ -12,7 +12,7 @@ from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.staged import Extracted, StagedFile, StagedFiles
 from pando.backend.model.requests import Request
 from pando.backend.model.text import clip, printable
-from pando.backend.tools.tool import Call, Tool
+from pando.backend.tools.tool import Call, tool
 
 _Name = Annotated[str, Meta(min_length=1, max_length=4096)]
 
@@ -40,6 +40,7 @@ class ExtractRequest(Request, frozen=True):
     as_text: bool = False
 
 
+@tool("stage", "Hand a file to agents, take one back, or list them.", audience="person")
 def _stage(call: Call, request: StageRequest) -> StagedFile | StagedFiles:
     stage = call.workspace.service(Stage)
     if request.path:
@@ -48,6 +49,7 @@ def _stage(call: Call, request: StageRequest) -> StagedFile | StagedFiles:
     return stage.remove(request.remove) if request.remove else StagedFiles(stage.files())
 
 
+@tool("extract", "Read a document, and say where its text is kept.", audience="commands")
 def _extract(call: Call, request: ExtractRequest) -> Extracted:
     stage, how = call.workspace.service(Stage), (request.as_text, call.cancelled.is_set)
     if request.content is not None:
@@ -62,9 +64,3 @@ def _extract(call: Call, request: ExtractRequest) -> Extracted:
         raise Refusal("not-found", f"{clip(request.name, 200)} is no file, and no file's ID.", hint)
     require_small(entry.path, entry.size)
     return stage.extract_other(printable(entry.path), head.content(entry), *how)
-
-
-TOOLS = [
-    Tool("stage", "Hand a file to agents, take one back, or list them.", StageRequest, _stage, "person"),
-    Tool("extract", "Read a document, and say where its text is kept.", ExtractRequest, _extract, "commands"),
-]

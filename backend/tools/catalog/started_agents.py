@@ -20,7 +20,7 @@ from pando.backend.started.conversations import Conversations
 from pando.backend.started.recipes import all_recipes
 from pando.backend.started.roster import Roster
 from pando.backend.started.service import StartedAgents
-from pando.backend.tools.tool import Call, Tool
+from pando.backend.tools.tool import Call, tool
 
 _Prompt = Annotated[str, Meta(max_length=MAX_PROMPT_CHARACTERS)]
 _Attachments = Annotated[tuple[Attached, ...], Meta(max_length=PAGE_SIZE)]
@@ -71,6 +71,7 @@ class SearchRequest(Request, frozen=True):
     name: str | None = None
 
 
+@tool("agent-recipes", "List the kinds of agent that can be started.", audience="person", read_only=True)
 def _recipes(call: Call, _: Request) -> RecipeList:
     login, entries = call.workspace.service(Confinement).login, []
     for recipe in all_recipes().values():
@@ -80,6 +81,7 @@ def _recipes(call: Call, _: Request) -> RecipeList:
     return RecipeList(entries)
 
 
+@tool("agent-list", "List the agents that were started here.", audience="person", read_only=True)
 def _list(call: Call, _: Request) -> StartedAgentList:
     """Of too many, the oldest that are stopped are left out."""
     agents = call.workspace.service(Roster).all()
@@ -88,43 +90,37 @@ def _list(call: Call, _: Request) -> StartedAgentList:
     return StartedAgentList([agent for agent in agents if agent.name not in left_out])
 
 
+@tool("agent-start", "Start an agent on a fork, with a prompt.", audience="person")
 def _start(call: Call, request: StartRequest) -> StartedAgent:
     quotes = [quote_of(call.workspace, request.name or "", each) for each in request.attachments]
     agents = call.workspace.service(StartedAgents)
     return agents.start(request.recipe, request.prompt, request.name, request.fork, quotes)
 
 
+@tool("agent-say", "Give a started agent its next prompt, resuming it if need be.", audience="person")
 def _say(call: Call, request: SayRequest) -> StartedAgent:
     quotes = [quote_of(call.workspace, request.name, each) for each in request.attachments]
     return call.workspace.service(StartedAgents).say(request.name, request.text, quotes)
 
 
+@tool("agent-interrupt", "End a started agent's turn.", audience="person")
 def _interrupt(call: Call, request: NameRequest) -> StartedAgent:
     return call.workspace.service(StartedAgents).interrupt(request.name)
 
 
+@tool("agent-stop", "End a started agent's process, and keep its drafts.", audience="person")
 def _stop(call: Call, request: NameRequest) -> StartedAgent:
     return call.workspace.service(StartedAgents).stop(request.name)
 
 
+@tool("agent-conversation", "Give a page of a started agent's conversation.", audience="person", read_only=True)
 def _page(call: Call, request: PageRequest) -> ConversationPage:
     name = call.workspace.service(Roster).get(request.name).name
     return call.workspace.service(Conversations).page(name, request.limit, first=request.first, before=request.before)
 
 
+@tool("agent-search", "Find a text in the conversations.", audience="person", read_only=True)
 def _search(call: Call, request: SearchRequest) -> ConversationHits:
     if request.name is not None:
         call.workspace.service(Roster).get(request.name)
     return call.workspace.service(Conversations).search(request.text, request.name)
-
-
-TOOLS = [
-    Tool("agent-recipes", "List the kinds of agent that can be started.", Request, _recipes, "person", True),
-    Tool("agent-list", "List the agents that were started here.", Request, _list, "person", True),
-    Tool("agent-start", "Start an agent on a fork, with a prompt.", StartRequest, _start, "person"),
-    Tool("agent-say", "Give a started agent its next prompt, resuming it if need be.", SayRequest, _say, "person"),
-    Tool("agent-interrupt", "End a started agent's turn.", NameRequest, _interrupt, "person"),
-    Tool("agent-stop", "End a started agent's process, and keep its drafts.", NameRequest, _stop, "person"),
-    Tool("agent-conversation", "Give a page of a started agent's conversation.", PageRequest, _page, "person", True),
-    Tool("agent-search", "Find a text in the conversations.", SearchRequest, _search, "person", True),
-]

@@ -4,7 +4,7 @@ from pando.backend.checkout.divergence import DivergenceNotices
 from pando.backend.checkout.sync import sync
 from pando.backend.model.replies.checkout import Divergence, Synced
 from pando.backend.model.requests import Request
-from pando.backend.tools.tool import Call, Tool
+from pando.backend.tools.tool import Call, tool
 
 
 class SyncRequest(Request, frozen=True):
@@ -19,6 +19,7 @@ class SyncRequest(Request, frozen=True):
             raise ValueError("`yes` carries the unapproved work over, and `park` leaves it: give one of them")
 
 
+@tool("sync", "Take the checkout's changes in as a snapshot.", audience="person")
 def _sync(call: Call, request: SyncRequest) -> Synced:
     return sync(
         call.workspace,
@@ -29,11 +30,6 @@ def _sync(call: Call, request: SyncRequest) -> Synced:
     )
 
 
+@tool("divergence", "Say what a sync would take in.", audience="person", read_only=True)
 def _divergence(call: Call, _: Request) -> Divergence:
     return call.workspace.service(DivergenceNotices).look().to_reply()
-
-
-TOOLS = [
-    Tool("sync", "Take the checkout's changes in as a snapshot.", SyncRequest, _sync, audience="person"),
-    Tool("divergence", "Say what a sync would take in.", Request, _divergence, "person", read_only=True),
-]

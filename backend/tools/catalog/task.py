@@ -129,12 +129,10 @@ _ACTIONS = Actions(
     },
 )
 
-TOOLS = [
-    Tool(
-        "task",
-        "Take, report on and hand out tasks, or ask the person a question. Action help gives the payloads.",
-        TaskRequest,
-        _ACTIONS,
-        guide=_ACTIONS.guide,
-    )
-]
+TASK = Tool(
+    "task",
+    "Take, report on and hand out tasks, or ask the person a question. Action help gives the payloads.",
+    TaskRequest,
+    _ACTIONS,
+    guide=_ACTIONS.guide,
+)

@@ -16,7 +16,7 @@ from pando.backend.model.ids import parse_id
 from pando.backend.model.refusal import Json
 from pando.backend.model.replies.code import SearchHits
 from pando.backend.model.requests import Id, Request
-from pando.backend.tools.tool import Call, Tool
+from pando.backend.tools.tool import Call, tool
 
 Offset = Annotated[int, Meta(ge=0, le=2**31)]
 Limit = Annotated[int, Meta(ge=1, le=limits.MAX_TEXT_LINES)]
@@ -121,10 +121,14 @@ class PaneSearchRequest(Request, frozen=True):
     pattern: PatternText
 
 
+@tool(
+    "view", "Read a file by path, with line numbers, or list the files in a folder.", read_only=True, guide=VIEW_GUIDE
+)
 def _view(call: Call, request: ViewRequest) -> Json:
     return view_file(call.workspace, request.file_path, request.offset, request.limit)
 
 
+@tool("grep", "Search text by regular expression. Hits in code give node IDs.", read_only=True, guide=GREP_GUIDE)
 def _grep(call: Call, request: GrepRequest) -> Json:
     pattern, view = compiled(request.pattern, request.literal_text, request.multiline), working_view(call.workspace)
     scope = (request.path, request.include, request.type)
@@ -134,6 +138,7 @@ def _grep(call: Call, request: GrepRequest) -> Json:
     return {"text": found.text}
 
 
+@tool("cache_read", "Page or filter a long reply by its cache_id.", read_only=True, guide=CACHE_GUIDE)
 def _cache_read(call: Call, request: CacheReadRequest) -> Json:
     cache, window = call.connection.state(ResponseCache), (request.cache_id, request.offset, request.limit)
     if request.pattern is None:
@@ -141,6 +146,7 @@ def _cache_read(call: Call, request: CacheReadRequest) -> Json:
     return {"text": cache.matching(*window, compiled(request.pattern), request.context_lines)}
 
 
+@tool("pane-search", "Search a snapshot's text.", audience="person", read_only=True)
 def _pane_search(call: Call, request: PaneSearchRequest) -> SearchHits:
     """Text between slashes is a regular expression. Lower case matches both cases."""
     text = request.pattern
@@ -149,32 +155,3 @@ def _pane_search(call: Call, request: PaneSearchRequest) -> SearchHits:
     search = Search(compiled(f"(?i){source}" if text == text.lower() else source), limits.SEARCH_PAGE_HITS)
     page = search_page(call.workspace.view(parse_id(request.snapshot_id)), search, call.cancelled)
     return SearchHits(places(page), page.has_more)
-
-
-TOOLS = [
-    Tool(
-        "view",
-        "Read a file by path, with line numbers, or list the files in a folder.",
-        ViewRequest,
-        _view,
-        read_only=True,
-        guide=VIEW_GUIDE,
-    ),
-    Tool(
-        "grep",
-        "Search text by regular expression. Hits in code give node IDs.",
-        GrepRequest,
-        _grep,
-        read_only=True,
-        guide=GREP_GUIDE,
-    ),
-    Tool(
-        "cache_read",
-        "Page or filter a long reply by its cache_id.",
-        CacheReadRequest,
-        _cache_read,
-        read_only=True,
-        guide=CACHE_GUIDE,
-    ),
-    Tool("pane-search", "Search a snapshot's text.", PaneSearchRequest, _pane_search, "person", True),
-]

@@ -8,7 +8,7 @@ from pando.backend.agents.todo import TodoLists
 from pando.backend.model.limits import MAX_TODO_CATEGORY_CHARACTERS, MAX_TODO_CHARACTERS, MAX_TODO_ITEMS
 from pando.backend.model.replies.agents import Todo, Todos
 from pando.backend.model.requests import Request
-from pando.backend.tools.tool import Call, Tool
+from pando.backend.tools.tool import Call, tool
 
 
 class TodoRequest(Request, frozen=True):
@@ -32,6 +32,7 @@ def _one_line(text: str | None) -> str:
     return " ".join((text or "").split())
 
 
+@tool("todo", "Read or change your own to-do list.", audience="commands")
 def _todo(call: Call, request: TodoRequest) -> Todo:
     lists, agent = call.workspace.service(TodoLists), call.author.name
     if request.action == "list":
@@ -49,11 +50,6 @@ def _todo(call: Call, request: TodoRequest) -> Todo:
     return Todo(agent, todo.items)
 
 
+@tool("todo-lists", "Give every agent's to-do list.", audience="person", read_only=True)
 def _lists(call: Call, _: Request) -> Todos:
     return Todos([Todo(todo.agent, todo.items) for todo in call.workspace.service(TodoLists).latest()])
-
-
-TOOLS = [
-    Tool("todo", "Read or change your own to-do list.", TodoRequest, _todo, "commands"),
-    Tool("todo-lists", "Give every agent's to-do list.", Request, _lists, "person", read_only=True),
-]

@@ -12,9 +12,9 @@ from pando.backend.edits.planners.structural_receipt import as_preview
 from pando.backend.model.limits import MAX_TRANSACTION_STEPS, PAGE_SIZE
 from pando.backend.model.refusal import Json, Refusal, cancelled_before_commit, invalid
 from pando.backend.model.requests import Request, read_request
-from pando.backend.tools.mutation import MutationRequest, MutationTool, edit_for
+from pando.backend.tools.mutation import MutationRequest, edit_for
 from pando.backend.tools.registry import tools_for
-from pando.backend.tools.tool import Call, Tool
+from pando.backend.tools.tool import Call, Tool, tool
 
 GUIDE = f"""
 Runs up to {MAX_TRANSACTION_STEPS} mutations in order and checks once, at the end. It makes one snapshot or none. Use it
@@ -46,8 +46,9 @@ class TransactionRequest(MutationRequest, frozen=True):
     steps: Annotated[list[Step], Meta(min_length=1, max_length=MAX_TRANSACTION_STEPS)]
 
 
+@tool("transaction", "Run several mutations as one snapshot, checked once at the end.", destructive=True, guide=GUIDE)
 def _transaction(call: Call, request: TransactionRequest) -> Json:
-    tools = {name: tool for name, tool in tools_for(call.author).items() if isinstance(tool, MutationTool)}
+    tools = {name: each for name, each in tools_for(call.author).items() if each.plan}
     steps = []
     for position, step in enumerate(request.steps):
         with _at_step(position):
@@ -55,20 +56,21 @@ def _transaction(call: Call, request: TransactionRequest) -> Json:
 
     def plan(candidate: Candidate) -> None:
         receipts = []
-        for position, (tool, given) in enumerate(steps):
+        for position, (step_tool, given) in enumerate(steps):
             if call.cancelled.is_set():
                 raise cancelled_before_commit()
             candidate.receipt = {}
             with _at_step(position):
-                tool.plan(candidate, given)
+                assert step_tool.plan
+                step_tool.plan(candidate, given)
             receipt = as_preview(candidate.receipt) if request.dry_run else candidate.receipt
-            receipts.append({"tool": tool.name, **receipt})
+            receipts.append({"tool": step_tool.name, **receipt})
         candidate.receipt = {"stepCount": len(steps), "steps": receipts[:PAGE_SIZE]}
 
     return run_edit(call.workspace, edit_for(call, request, "semantic", "transaction"), plan)
 
 
-def _read_step(tools: dict[str, MutationTool], step: Step, whole: TransactionRequest) -> tuple[MutationTool, Request]:
+def _read_step(tools: dict[str, Tool], step: Step, whole: TransactionRequest) -> tuple[Tool, Request]:
     if step.tool not in tools:
         hint = f"A step is one of {', '.join(sorted(tools))}."
         raise invalid(f"{step.tool[:80]!r} cannot be a step.", hint)
@@ -94,15 +96,3 @@ def _at_step(position: int) -> Iterator[None]:
         if position and refusal.code == "not-found":
             refusal.hint += " An earlier step may have removed it."
         raise
-
-
-TOOLS = [
-    Tool(
-        "transaction",
-        "Run several mutations as one snapshot, checked once at the end.",
-        TransactionRequest,
-        _transaction,
-        destructive=True,
-        guide=GUIDE,
-    )
-]

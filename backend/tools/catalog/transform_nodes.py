@@ -13,8 +13,8 @@ from pando.backend.model.limits import MAX_BATCH_EDITS, MAX_PERMUTED_VALUES, PAG
 from pando.backend.model.refusal import Json
 from pando.backend.model.requests import Id, Request
 from pando.backend.tools.batch_replies import batch_reply
-from pando.backend.tools.mutation import MutationRequest, MutationTool
-from pando.backend.tools.tool import Call
+from pando.backend.tools.mutation import MutationRequest
+from pando.backend.tools.tool import Call, tool
 
 GUIDE = f"""
 Changes a token, the trivia before a node, or the order of a list. Every node keeps its ID. To add or remove nodes,
@@ -80,17 +80,11 @@ def _plan(candidate: Candidate, request: TransformRequest) -> None:
     plan_all(candidate, list(map(_step, request.actions)))
 
 
+@tool(
+    "transform-nodes",
+    "Replace a token or a node's leading comments, or reorder a list. All IDs survive.",
+    guide=GUIDE,
+    plan=_plan,
+)
 def _transform(call: Call, request: TransformRequest) -> Json:
     return batch_reply(call, request, "transform-nodes", list(map(_step, request.actions)))
-
-
-TOOLS = [
-    MutationTool(
-        "transform-nodes",
-        "Replace a token or a node's leading comments, or reorder a list. All IDs survive.",
-        TransformRequest,
-        _transform,
-        guide=GUIDE,
-        plan=_plan,
-    )
-]

@@ -78,6 +78,13 @@ class WriteEntryRequest(MutationRequest, frozen=True):
             raise ValueError("`action` replace needs exactly one of `text` and `contentBase64`")
 
 
+@atomic_mutation(
+    "write-entry",
+    "Create, replace or delete a non-code file, a directory or a link.",
+    "entry",
+    guide=GUIDE,
+    destructive=True,
+)
 def _plan(candidate: Candidate, request: WriteEntryRequest) -> None:
     if request.document_id and request.expected_document_version_id:
         ids = parse_id(request.document_id), parse_id(request.expected_document_version_id)
@@ -131,16 +138,3 @@ def _content(request: WriteEntryRequest) -> bytes:
     if request.content_base64 is not None:
         return from_base64(request.content_base64, "contentBase64")
     return from_text(request.text or "", "text")
-
-
-TOOLS = [
-    atomic_mutation(
-        "write-entry",
-        "Create, replace or delete a non-code file, a directory or a link.",
-        WriteEntryRequest,
-        "entry",
-        _plan,
-        guide=GUIDE,
-        destructive=True,
-    )
-]

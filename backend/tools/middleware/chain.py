@@ -13,7 +13,6 @@ from pando.backend.tools.middleware.fork_choice import holding
 from pando.backend.tools.middleware.lua_filters import filtered
 from pando.backend.tools.middleware.lua_hooks import note_finish, with_user_prompt
 from pando.backend.tools.middleware.read_marks import note_reading
-from pando.backend.tools.mutation import MutationTool
 from pando.backend.tools.tool import Call, Tool
 
 # Besides the mutations, these keep their own replies within bounds that the caller chooses.
@@ -46,7 +45,7 @@ def pass_through(call: Call, tool: Tool, arguments: Any) -> Json:
         result = run(read(arguments))
     else:
         result = filtered(scripts, call.connection, OWN_SERVER, tool.name, arguments, read, run, call)
-    is_bounded = tool.name in _SELF_BOUNDING or isinstance(tool, MutationTool) or result.get("status") in _OF_RECEIPTS
+    is_bounded = tool.name in _SELF_BOUNDING or tool.plan or result.get("status") in _OF_RECEIPTS
     if is_bounded or not call.connection.is_session:
         return result
     cache, settings = call.connection.state(ResponseCache), settings_of(call.workspace).cache

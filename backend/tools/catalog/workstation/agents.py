@@ -25,7 +25,7 @@ from pando.backend.model.requests import Id, Request, optional_id
 from pando.backend.model.text import clip
 from pando.backend.started.attachments import Attached, attached_place, quote_of
 from pando.backend.started.roster import Roster
-from pando.backend.tools.tool import Call, Tool
+from pando.backend.tools.tool import Call, tool
 from pando.backend.workspace.workspace import Workspace
 
 
@@ -52,6 +52,7 @@ class MessageRequest(Request, frozen=True):
             raise ValueError("`snapshotId` says where `attachedId` is, and does not apply without it")
 
 
+@tool("pane-agents", "List the agents, with what each is doing.", audience="person", read_only=True)
 def _agents(call: Call, _: Request) -> AgentStates:
     stats = dict.fromkeys(call.workspace.store.agents.names(MAX_LISTED_AGENTS), AgentStats())
     stats |= call.workspace.service(Presence).by_agent()
@@ -88,14 +89,17 @@ def _last_read(workspace: Workspace, stats: AgentStats) -> LastRead | None:
     return None
 
 
+@tool("pane-messages", "List the last messages to an agent.", audience="person", read_only=True)
 def _messages(call: Call, request: AgentRequest) -> AgentMessages:
     return AgentMessages(last_messages(call.workspace, request.agent, MAX_LISTED_MESSAGES))
 
 
+@tool("pane-activity", "List the latest calls and snapshots.", audience="person", read_only=True)
 def _activity(call: Call, _: Request) -> ActivityEntries:
     return ActivityEntries(call.workspace.service(Activity).watch())
 
 
+@tool("message", "Write to an agent, with attachments or not.", audience="person")
 def _message(call: Call, request: MessageRequest) -> Recipients:
     workspace = call.workspace
     if request.agent is None:
@@ -117,11 +121,3 @@ def _message(call: Call, request: MessageRequest) -> Recipients:
     if request.agent is not None:
         close_question(workspace, request.agent)
     return Recipients(agents)
-
-
-TOOLS = [
-    Tool("pane-agents", "List the agents, with what each is doing.", Request, _agents, "person", True),
-    Tool("pane-messages", "List the last messages to an agent.", AgentRequest, _messages, "person", True),
-    Tool("pane-activity", "List the latest calls and snapshots.", Request, _activity, "person", True),
-    Tool("message", "Write to an agent, with attachments or not.", MessageRequest, _message, "person"),
-]

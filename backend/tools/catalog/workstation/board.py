@@ -22,7 +22,7 @@ from pando.backend.pano import checklists
 from pando.backend.pano.files import describe_file
 from pando.backend.pano.markdown import Item
 from pando.backend.pano.session import WorkspaceBoardSession
-from pando.backend.tools.tool import Call, Tool
+from pando.backend.tools.tool import Call, tool
 
 
 class CardsRequest(Request, frozen=True):
@@ -52,6 +52,7 @@ class ToTaskRequest(DocRequest, frozen=True):
     workspace: str
 
 
+@tool("pano-state", "List the workspaces, and have `pano` events follow.", audience="person", read_only=True)
 def _state(call: Call, _: Request) -> PanoState:
     session = call.workspace.service(WorkspaceBoardSession)
     session.watch()
@@ -59,10 +60,12 @@ def _state(call: Call, _: Request) -> PanoState:
         return PanoState(session.member.name, board.members.describe_present(), board.tasks.count("blocked"))
 
 
+@tool("pano-cards", "List the board's docs.", audience="person", read_only=True)
 def _cards(call: Call, request: CardsRequest) -> Cards:
     return call.workspace.service(WorkspaceBoardSession).board.cards(request.title, request.offset, request.limit)
 
 
+@tool("pano-doc", "Read a doc in blocks.", audience="person", read_only=True)
 def _doc(call: Call, request: DocRequest) -> OpenDoc:
     board = call.workspace.service(WorkspaceBoardSession).board
     with board.database.reading():
@@ -78,6 +81,7 @@ def _doc(call: Call, request: DocRequest) -> OpenDoc:
         )
 
 
+@tool("pano-item", "Tick or assign a checklist item.", audience="person")
 def _item(call: Call, request: ItemRequest) -> Doc | AssignedDoc:
     with call.workspace.service(WorkspaceBoardSession).using_board() as board:
         member = None if request.assign_to is None else board.members.named(request.assign_to)
@@ -96,16 +100,8 @@ def _item(call: Call, request: ItemRequest) -> Doc | AssignedDoc:
         return AssignedDoc(**asdict(described), **asdict(board.members.describe(member))) if member else described
 
 
+@tool("pano-to-task", "Turn a doc of yours into a task.", audience="person")
 def _to_task(call: Call, request: ToTaskRequest) -> Task:
     with call.workspace.service(WorkspaceBoardSession).using_board() as board:
         task_id = board.turn_into_task(parse_id(request.id), board.members.named(request.workspace))
         return board.tasks.brief(task_id)
-
-
-TOOLS = [
-    Tool("pano-state", "List the workspaces, and have `pano` events follow.", Request, _state, "person", True),
-    Tool("pano-cards", "List the board's docs.", CardsRequest, _cards, "person", True),
-    Tool("pano-doc", "Read a doc in blocks.", DocRequest, _doc, "person", True),
-    Tool("pano-item", "Tick or assign a checklist item.", ItemRequest, _item, "person"),
-    Tool("pano-to-task", "Turn a doc of yours into a task.", ToTaskRequest, _to_task, "person"),
-]

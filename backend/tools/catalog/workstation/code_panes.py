@@ -28,7 +28,7 @@ from pando.backend.panes.find import find, find_text
 from pando.backend.panes.node_rows import node_rows
 from pando.backend.panes.problems import problems_of
 from pando.backend.panes.uses import definition_of, symbol_at, uses_of
-from pando.backend.tools.tool import Call, Tool
+from pando.backend.tools.tool import Call, tool
 from pando.backend.workspace.index.syntax_trees import in_batches
 from pando.backend.workspace.view import View
 
@@ -98,6 +98,7 @@ class FindTextRequest(SnapshotRequest, frozen=True):
     backwards: bool = False
 
 
+@tool("pane-change", "Give a page of a snapshot's diff, as rows.", audience="person", read_only=True)
 def _change(call: Call, request: ChangeRequest) -> ChangePage:
     view, before = request.view(call), request.before(call)
     page = ChangePage(**asdict(change_rows(before, view, request.offset))) if before else ChangePage([], None)
@@ -106,12 +107,14 @@ def _change(call: Call, request: ChangeRequest) -> ChangePage:
     return page
 
 
+@tool("pane-nodes", "List the node browser's open rows.", audience="person", read_only=True)
 def _nodes(call: Call, request: NodesRequest) -> NodeRows:
     opened = None if request.opened is None else [parse_id(each) for each in request.opened]
     spot = request.reveal.spot if request.reveal else None
     return node_rows(request.view(call), request.before(call), opened, request.syntax, spot, request.held_digest)
 
 
+@tool("pane-source", "Give a page of a file's coloured lines.", audience="person", read_only=True)
 def _source(call: Call, request: SourceRequest) -> SourcePage:
     view = request.view(call)
     entry = view.entry(parse_id(request.document_id))
@@ -125,20 +128,24 @@ def _source(call: Call, request: SourceRequest) -> SourcePage:
     return SourcePage(printable(entry.path), len(listing), lines, " ".join(note for note in notes if note))
 
 
+@tool("pane-definition", "Find where a name is declared.", audience="person", read_only=True)
 def _definition(call: Call, request: DefinitionRequest) -> Definition:
     view = request.view(call)
     return definition_of(view, symbol_at(view, request.at.spot))
 
 
+@tool("pane-uses", "List the lines that use or call a symbol.", audience="person", read_only=True)
 def _uses(call: Call, request: UsesRequest) -> Uses:
     view = request.view(call)
     return uses_of(view, symbol_at(view, request.at.spot), request.only_calls)
 
 
+@tool("pane-problems", "List a snapshot's diagnostics.", audience="person", read_only=True)
 def _problems(call: Call, request: SnapshotRequest) -> Problems:
     return problems_of(request.view(call))
 
 
+@tool("pane-find", "Find symbols and files by name, or anything by ID.", audience="person", read_only=True)
 def _find(call: Call, request: FindRequest) -> FoundPlaces:
     view = request.view(call)
     # A small project is then searched whole, even just after its capture. Files are found without a compiler too.
@@ -148,19 +155,8 @@ def _find(call: Call, request: FindRequest) -> FoundPlaces:
     return FoundPlaces(find(view, request.text.strip()), len(view.unparsed()))
 
 
+@tool("pane-find-text", "Find the next occurrence of text in a file.", audience="person", read_only=True)
 def _find_text(call: Call, request: FindTextRequest) -> TextMatch:
     view = request.view(call)
     entry = view.entry(parse_id(request.document_id))
     return find_text(view, entry, request.text, request.line, request.column, request.backwards)
-
-
-TOOLS = [
-    Tool("pane-change", "Give a page of a snapshot's diff, as rows.", ChangeRequest, _change, "person", True),
-    Tool("pane-nodes", "List the node browser's open rows.", NodesRequest, _nodes, "person", True),
-    Tool("pane-source", "Give a page of a file's coloured lines.", SourceRequest, _source, "person", True),
-    Tool("pane-definition", "Find where a name is declared.", DefinitionRequest, _definition, "person", True),
-    Tool("pane-uses", "List the lines that use or call a symbol.", UsesRequest, _uses, "person", True),
-    Tool("pane-problems", "List a snapshot's diagnostics.", SnapshotRequest, _problems, "person", True),
-    Tool("pane-find", "Find symbols and files by name, or anything by ID.", FindRequest, _find, "person", True),
-    Tool("pane-find-text", "Find the next occurrence of text in a file.", FindTextRequest, _find_text, "person", True),
-]

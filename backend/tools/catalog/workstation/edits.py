@@ -22,7 +22,7 @@ from pando.backend.review.build import view_of
 from pando.backend.review.change_set import Unapproved
 from pando.backend.tools.catalog.workstation.code_panes import DefinitionRequest
 from pando.backend.tools.mutation import LastTrial, MutationRequest, edit_for
-from pando.backend.tools.tool import Call, Tool
+from pando.backend.tools.tool import Call, tool
 from pando.backend.tools.values import from_base64
 from pando.backend.workspace.index.symbols import require_symbol, symbol_declared_by
 
@@ -71,6 +71,7 @@ class FilesRequest(Request, frozen=True):
     text: Annotated[str, Meta(max_length=MAX_FIND_CHARACTERS)]
 
 
+@tool("pane-subject", "Describe the node or the symbol at a spot.", audience="person", read_only=True)
 def _subject(call: Call, request: SubjectRequest) -> Subject:
     """A symbol is described as it is at the head, where edits are made. A row that declares none is just a node."""
     from pando.backend.panes.edit_target import described, described_symbol, node_at
@@ -87,6 +88,7 @@ def _subject(call: Call, request: SubjectRequest) -> Subject:
     return described_symbol(head, require_symbol(head, symbol.id, symbol.name), node and head.find_node(node.id))
 
 
+@tool("pane-text", "Give a file's or a node's text, to edit.", audience="person", read_only=True)
 def _text(call: Call, request: TextRequest) -> EditableText:
     """With the drafts, since an edit is made on top of them."""
     from pando.backend.edits.planners.text_edit import EditedText
@@ -104,6 +106,7 @@ def _text(call: Call, request: TextRequest) -> EditableText:
     return EditableText(edited.digest, base64.b64encode(edited.text).decode(), edited.first_line)
 
 
+@tool("edit-text", "Give a file or a node new text, checked.", audience="person")
 def _edit_text(call: Call, request: EditTextRequest) -> Json:
     from pando.backend.edits.planners.text_edit import plan_text
 
@@ -113,6 +116,7 @@ def _edit_text(call: Call, request: EditTextRequest) -> Json:
     return run_edit(call.workspace, edit, lambda candidate: plan_text(candidate, *ids, text, request.read_digest))
 
 
+@tool("move-to", "Move a file or a symbol to a path, making what is missing.", audience="person")
 def _move_to(call: Call, request: MoveToRequest) -> Json:
     from pando.backend.edits.planners.to_path import plan_entry_to_path, plan_symbol_to_path
 
@@ -122,6 +126,7 @@ def _move_to(call: Call, request: MoveToRequest) -> Json:
     return run_edit(call.workspace, edit, lambda candidate: move(candidate, moved_id, request.path))
 
 
+@tool("pane-trial", "Give a page of the last dry run's diff, as rows.", audience="person", read_only=True)
 def _trial(call: Call, request: TrialRequest) -> Trial:
     from pando.backend.panes.preview_places import tried_place
 
@@ -134,11 +139,13 @@ def _trial(call: Call, request: TrialRequest) -> Trial:
     )
 
 
+@tool("pane-forget-trial", "Forget the last dry run.", audience="person", read_only=True)
 def _forget_trial(call: Call, _: Request) -> Json:
     call.connection.state(LastTrial).candidate = None
     return {}
 
 
+@tool("pane-files", "Find the files that a symbol can move to.", audience="person", read_only=True)
 def _files(call: Call, request: FilesRequest) -> MoveTargets:
     head = call.workspace.view()
     beside = head.entry(parse_id(request.beside_document_id), "besideDocumentId")
@@ -147,14 +154,3 @@ def _files(call: Call, request: FilesRequest) -> MoveTargets:
     entries = (each for each in head.manifest.managed if each != beside and languages[each.language or ""] is own)
     is_new = bool(language_of(request.text)) and request.text not in head.manifest.by_path
     return MoveTargets([printable(entry.path) for _, entry in ranked_files(entries, request.text)], is_new)
-
-
-TOOLS = [
-    Tool("pane-subject", "Describe the node or the symbol at a spot.", SubjectRequest, _subject, "person", True),
-    Tool("pane-text", "Give a file's or a node's text, to edit.", TextRequest, _text, "person", True),
-    Tool("pane-trial", "Give a page of the last dry run's diff, as rows.", TrialRequest, _trial, "person", True),
-    Tool("pane-forget-trial", "Forget the last dry run.", Request, _forget_trial, "person", True),
-    Tool("pane-files", "Find the files that a symbol can move to.", FilesRequest, _files, "person", True),
-    Tool("edit-text", "Give a file or a node new text, checked.", EditTextRequest, _edit_text, "person"),
-    Tool("move-to", "Move a file or a symbol to a path, making what is missing.", MoveToRequest, _move_to, "person"),
-]

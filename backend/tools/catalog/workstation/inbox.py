@@ -29,7 +29,7 @@ from pando.backend.started.conversations import Conversations
 from pando.backend.started.news import unread_news
 from pando.backend.started.roster import Roster
 from pando.backend.started.runner import FAILED
-from pando.backend.tools.tool import Call, Tool
+from pando.backend.tools.tool import Call, tool
 from pando.backend.workspace.person_requests import Requests
 from pando.backend.workspace.workspace import Workspace
 
@@ -57,6 +57,7 @@ class _SeenReplies:
         self.keys: dict[str, str] = {}
 
 
+@tool("pane-inbox", "List all that needs the person.", audience="person", read_only=True)
 def _inbox(call: Call, _: InboxRequest) -> Inbox:
     workspace = call.workspace.main
     # An agent that is found at rest has already asked and staged all that it is going to.
@@ -157,18 +158,13 @@ def _is_at_work(workspace: Workspace, name: str) -> bool:
     return bool(unread_news(workspace, name)) or workspace.service(Roster).get(name).state in BUSY_STATES
 
 
+@tool("pane-seen", "Take an agent's reply out of the inbox, by its key.", audience="person")
 def _seen(call: Call, request: SeenRequest) -> Reply:
     agent = call.workspace.service(Roster).get(request.key.split(" ", 2)[-1])
     call.workspace.service(_SeenReplies).keys[agent.name] = request.key
     return Reply()
 
 
+@tool("pane-request", "Give one request, with its detail.", audience="person", read_only=True)
 def _request(call: Call, request: OneRequest) -> PersonRequest:
     return call.workspace.service(Requests).get(request.request_id)
-
-
-TOOLS = [
-    Tool("pane-inbox", "List all that needs the person.", InboxRequest, _inbox, "person", True),
-    Tool("pane-request", "Give one request, with its detail.", OneRequest, _request, "person", True),
-    Tool("pane-seen", "Take an agent's reply out of the inbox, by its key.", SeenRequest, _seen, "person"),
-]

@@ -24,7 +24,7 @@ from pando.backend.model.replies.jobs import JobMatch, JobPlaces, JobWindow, Typ
 from pando.backend.model.requests import Request
 from pando.backend.model.text import printable
 from pando.backend.tools.catalog.shell import JobId, Offset
-from pando.backend.tools.tool import Call, Tool
+from pando.backend.tools.tool import Call, tool
 
 _Cells = Annotated[int, Meta(ge=1, le=2000)]
 
@@ -86,6 +86,7 @@ def _transcript(jobs: Jobs, job: Job) -> Iterator[Transcript]:
         yield transcript
 
 
+@tool("pane-job", "Read the coloured rows around a place in a job's output.", audience="person", read_only=True)
 def _window(call: Call, request: WindowRequest) -> JobWindow:
     jobs = call.workspace.service(Jobs)
     # The record is read first, so that one which has ended comes with all of its output.
@@ -96,12 +97,14 @@ def _window(call: Call, request: WindowRequest) -> JobWindow:
     return JobWindow(job=replace(job.to_reply(), command=job.command), screen=screen, **asdict(window))
 
 
+@tool("pane-job-find", "Find the next row of a job's output with some text.", audience="person", read_only=True)
 def _find(call: Call, request: FindRequest) -> JobMatch:
     jobs = call.workspace.service(Jobs)
     with _transcript(jobs, jobs.get(request.job_id)) as transcript:
         return JobMatch(transcript.find(request.text, request.offset, backward=request.backward))
 
 
+@tool("pane-job-places", "Find the code that a line of output names.", audience="person", read_only=True)
 def _places(call: Call, request: PlacesRequest) -> JobPlaces:
     """At the head of the job's fork, where they can be edited, unless the file has changed since the job saw it."""
     workspace, job = call.workspace, call.workspace.service(Jobs).get(request.job_id)
@@ -122,6 +125,7 @@ def _places(call: Call, request: PlacesRequest) -> JobPlaces:
     return JobPlaces(str(head if is_unchanged else seen), places)
 
 
+@tool("pane-job-input", "Type into a job's terminal.", audience="person")
 def _input(call: Call, request: InputRequest) -> Reply:
     jobs = call.workspace.service(Jobs)
     terminal = jobs.require_terminal(jobs.get(request.job_id))
@@ -131,6 +135,7 @@ def _input(call: Call, request: InputRequest) -> Reply:
     return Reply()
 
 
+@tool("pane-job-resize", "Give a job's terminal the size of its pane.", audience="person")
 def _resize(call: Call, request: ResizeRequest) -> Reply:
     jobs, size = call.workspace.service(Jobs), (request.columns, request.rows)
     if request.job_id and (terminal := jobs.terminal_of(jobs.get(request.job_id))):
@@ -139,23 +144,12 @@ def _resize(call: Call, request: ResizeRequest) -> Reply:
     return Reply()
 
 
+@tool("pane-commands", "List the commands that you have typed.", audience="person", read_only=True)
 def _commands(call: Call, request: Request) -> TypedCommands:
     return TypedCommands(typed_commands(call.workspace.store.database))
 
 
+@tool("pane-remember-command", "Add to the commands that you have typed.", audience="person")
 def _remember(call: Call, request: RememberRequest) -> Reply:
     remember_command(call.workspace.store.database, TypedCommand(request.command, request.terminal))
     return Reply()
-
-
-TOOLS = [
-    Tool(
-        "pane-job", "Read the coloured rows around a place in a job's output.", WindowRequest, _window, "person", True
-    ),
-    Tool("pane-job-find", "Find the next row of a job's output with some text.", FindRequest, _find, "person", True),
-    Tool("pane-job-places", "Find the code that a line of output names.", PlacesRequest, _places, "person", True),
-    Tool("pane-job-input", "Type into a job's terminal.", InputRequest, _input, "person"),
-    Tool("pane-job-resize", "Give a job's terminal the size of its pane.", ResizeRequest, _resize, "person"),
-    Tool("pane-commands", "List the commands that you have typed.", Request, _commands, "person", True),
-    Tool("pane-remember-command", "Add to the commands that you have typed.", RememberRequest, _remember, "person"),
-]

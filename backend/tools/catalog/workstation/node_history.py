@@ -13,7 +13,7 @@ from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.replies.code import TouchDiff, TouchPage
 from pando.backend.model.requests import Count, Id, Request
 from pando.backend.tools.mutation import MutationRequest, edit_for
-from pando.backend.tools.tool import Call, Tool
+from pando.backend.tools.tool import Call, tool
 
 if TYPE_CHECKING:
     from pando.backend.panes.node_history import NodeHistory, Touch
@@ -65,6 +65,7 @@ def _touch(history: NodeHistory, snapshot_id: str) -> Touch:
     return touch
 
 
+@tool("pane-life", "List the snapshots that touched a node or a file.", audience="person", read_only=True)
 def _touches(call: Call, request: TouchesRequest) -> TouchPage:
     """Touches come in the order of discovery, so asking again from `nextOffset` also brings those of new snapshots."""
     from pando.backend.panes.node_history_rows import touch_row
@@ -76,6 +77,7 @@ def _touches(call: Call, request: TouchesRequest) -> TouchPage:
     return TouchPage(rows, following, waiting + len(history.touches) - following)
 
 
+@tool("pane-life-change", "Give what one snapshot did to it, as rows.", audience="person", read_only=True)
 def _change(call: Call, request: TouchRequest) -> TouchDiff:
     from pando.backend.panes.node_history_rows import touch_diff
 
@@ -85,6 +87,7 @@ def _change(call: Call, request: TouchRequest) -> TouchDiff:
     return TouchDiff(touch_diff(before, workspace.view(touch.snapshot_id), touch))
 
 
+@tool("restore", "Restore one node or file from a snapshot of its life.", audience="person")
 def _restore(call: Call, request: RestoreRequest) -> Json:
     from pando.backend.edits.planners.restore import plan_file_restoration, plan_node_restoration
 
@@ -104,10 +107,3 @@ def _restore(call: Call, request: RestoreRequest) -> Json:
         return plan_node_restoration(candidate, past, past.node(state.node_id), now, keep_names=request.keep_names)
 
     return run_edit(workspace, edit_for(call, request, "node" if state.node_id else "entry", "restore"), plan)
-
-
-TOOLS = [
-    Tool("pane-life", "List the snapshots that touched a node or a file.", TouchesRequest, _touches, "person", True),
-    Tool("pane-life-change", "Give what one snapshot did to it, as rows.", TouchRequest, _change, "person", True),
-    Tool("restore", "Restore one node or file from a snapshot of its life.", RestoreRequest, _restore, "person"),
-]

@@ -11,8 +11,9 @@ from pando.backend.model.replies.history import HeadStep, LargeSnapshots, Snapsh
 from pando.backend.model.replies.receipts import ReportedPlace
 from pando.backend.model.requests import Id, Request, optional_id
 from pando.backend.model.text import printable
-from pando.backend.tools.tool import Call, Tool
+from pando.backend.tools.tool import Call, tool
 from pando.backend.workspace.descent import split
+from pando.backend.workspace.workspace import Workspace
 
 
 class TimelineRequest(Request, frozen=True):
@@ -29,11 +30,12 @@ class _Undone:
     tip: SnapshotId | None = None
 
 
+@tool("pane-history", "List every branch's snapshots, oldest first.", audience="person", read_only=True)
 def _timeline(call: Call, request: TimelineRequest) -> Timeline:
     workspace = call.workspace
     history = workspace.store.history
     # These are read first, so that they are always among the snapshots.
-    settled, head, base, forks = history.settled_id, workspace.head, history.base_id, _heads(call, request).forks
+    settled, head, base, forks = history.settled_id, workspace.head, history.base_id, _fork_heads(workspace)
     snapshots = history.since(optional_id(request.after_id) or 0, HISTORY_PAGE_ROWS)
     summaries = summaries_of(workspace, snapshots)
     for summary, snapshot in zip(summaries, snapshots, strict=True):
@@ -41,11 +43,17 @@ def _timeline(call: Call, request: TimelineRequest) -> Timeline:
     return Timeline(str(head), summaries, len(snapshots) < HISTORY_PAGE_ROWS, str(settled), str(base), forks)
 
 
+@tool("pane-forks", "List the head of each fork.", audience="person", read_only=True)
 def _heads(call: Call, _: Request) -> ForkHeads:
-    heads, assignments = call.workspace.store.forks.heads(), call.workspace.service(Assignments)
-    return ForkHeads([ForkHead(name, str(head), assignments.agent_on(name) or "") for name, head in heads.items()])
+    return ForkHeads(_fork_heads(call.workspace))
 
 
+def _fork_heads(workspace: Workspace) -> list[ForkHead]:
+    heads, assignments = workspace.store.forks.heads(), workspace.service(Assignments)
+    return [ForkHead(name, str(head), assignments.agent_on(name) or "") for name, head in heads.items()]
+
+
+@tool("pane-conflicts", "List the pairs of forks that would conflict.", audience="person", read_only=True)
 def _conflicts(call: Call, _: Request) -> ForkConflictList:
     from pando.backend.edits.fork_conflicts import ForkConflicts
 
@@ -56,16 +64,19 @@ def _conflicts(call: Call, _: Request) -> ForkConflictList:
     return ForkConflictList(conflicts)
 
 
+@tool("pane-large", "List the snapshots that are too large to fold.", audience="person", read_only=True)
 def _large(call: Call, request: TimelineRequest) -> LargeSnapshots:
     after = optional_id(request.after_id) or 0
     found = call.workspace.store.history.wider_than(MAX_FOLDED_FILES, after, HISTORY_PAGE_ROWS)
     return LargeSnapshots([str(each) for each in found], len(found) < HISTORY_PAGE_ROWS)
 
 
+@tool("pane-head", "Describe the head, or another snapshot.", audience="person", read_only=True)
 def _head(call: Call, request: HeadRequest) -> SnapshotSummary:
     return SnapshotSummary.of(call.workspace.snapshot(optional_id(request.snapshot_id) or call.workspace.head))
 
 
+@tool("undo", "Select the head's parent.", audience="person")
 def _undo(call: Call, _: Request) -> HeadStep:
     workspace, undone = call.workspace, call.connection.state(_Undone)
     with workspace.writing:
@@ -80,6 +91,7 @@ def _undo(call: Call, _: Request) -> HeadStep:
         return HeadStep(str(workspace.select(before, call.author).id), head.summary)
 
 
+@tool("redo", "Select the child that was undone, or else the newest.", audience="person")
 def _redo(call: Call, _: Request) -> HeadStep:
     workspace, tip = call.workspace, call.connection.state(_Undone).tip
     with workspace.writing:
@@ -90,14 +102,3 @@ def _redo(call: Call, _: Request) -> HeadStep:
         # Of a fork's work and the approval that followed, the work comes first.
         child = workspace.select(min(way_back.intersection(children), default=max(children)), call.author)
         return HeadStep(str(child.id), child.summary)
-
-
-TOOLS = [
-    Tool("pane-history", "List every branch's snapshots, oldest first.", TimelineRequest, _timeline, "person", True),
-    Tool("pane-large", "List the snapshots that are too large to fold.", TimelineRequest, _large, "person", True),
-    Tool("pane-head", "Describe the head, or another snapshot.", HeadRequest, _head, "person", True),
-    Tool("pane-forks", "List the head of each fork.", Request, _heads, "person", True),
-    Tool("pane-conflicts", "List the pairs of forks that would conflict.", Request, _conflicts, "person", True),
-    Tool("undo", "Select the head's parent.", Request, _undo, "person"),
-    Tool("redo", "Select the child that was undone, or else the newest.", Request, _redo, "person"),
-]

@@ -35,7 +35,7 @@ from pando.backend.review.change_set import Unapproved
 from pando.backend.review.work_list import WorkList, WorkWatch
 from pando.backend.sibling.service import Sibling
 from pando.backend.tools.catalog.change import ProjectPath
-from pando.backend.tools.tool import Call, Tool
+from pando.backend.tools.tool import Call, tool
 from pando.backend.tools.values import from_base64
 from pando.backend.workspace.client_saves import note_saves
 from pando.backend.workspace.draft_copies import Occasion, digest_of
@@ -94,6 +94,7 @@ class _Writes:
     by_id: dict[tuple[str, str], list[FileChange]] = field(default_factory=dict)
 
 
+@tool("pane-work", "List each fork's unapproved work.", audience="person", read_only=True)
 def _work(call: Call, request: WorkRequest) -> Work:
     forks = read_all_forks(call.workspace, lambda found: [_work_of(fork, request) for fork in found])
     digest = hashlib.sha256(msgspec.json.encode(forks)).hexdigest()[:16]
@@ -122,17 +123,20 @@ def _work_of(fork: Workspace, request: WorkRequest) -> ForkWork:
     )
 
 
+@tool("pane-work-diff", "Give a page of a fork's unapproved work, as rows.", audience="person", read_only=True)
 def _diff(call: Call, request: WorkDiffRequest) -> ChangeRows:
     found = call.workspace.service(WorkWatch).current(quickly=True)
     return work_rows(*found.compared(request.part, request.paths), request.offset)
 
 
+@tool("pane-marked", "Give the conflicts of a marked file, as rows.", audience="person", read_only=True)
 def _marked(call: Call, request: FileRequest) -> MarkedFile:
     change = _marked_change(call.workspace.service(WorkWatch).current(), request.path)
     conflicts, digest = new_conflicts(change), digest_of(change.new).hex()
     return MarkedFile(digest, first_new_marker(change) or 1, len(conflicts), shown_conflicts(change.new, conflicts))
 
 
+@tool("resolve-conflict", "Take a side in a marked conflict.", audience="person")
 def _resolve(call: Call, request: ResolveRequest) -> DraftsWritten:
     with call.workspace.writing:
         found = WorkList(Unapproved.of(call.workspace))
@@ -148,6 +152,7 @@ def _resolve(call: Call, request: ResolveRequest) -> DraftsWritten:
         return _write(call, found, drafts, Occasion("resolve", call.author.name))
 
 
+@tool("pane-draft", "Give a file's text as the fork's folder has it.", audience="person", read_only=True)
 def _text(call: Call, request: FileRequest) -> DraftText:
     draft = _file_at(call.workspace.service(WorkWatch).current(), request.path)
     if len(draft.content) > MAX_VALUE_BYTES:
@@ -156,6 +161,7 @@ def _text(call: Call, request: FileRequest) -> DraftText:
     return DraftText(digest_of(draft).hex(), base64.b64encode(draft.content).decode())
 
 
+@tool("save-draft", "Give a file in the fork's folder new text.", audience="person")
 def _save(call: Call, request: SaveRequest) -> DraftsWritten:
     workspace, content = call.workspace, from_base64(request.content_base64, "contentBase64")
     with workspace.writing:
@@ -168,6 +174,7 @@ def _save(call: Call, request: SaveRequest) -> DraftsWritten:
         return written
 
 
+@tool("discard-drafts", "Make drafts as the head has them, after a copy.", audience="person")
 def _discard(call: Call, request: DiscardRequest) -> DraftsWritten:
     with call.workspace.writing:
         found = WorkList(Unapproved.of(call.workspace))
@@ -179,6 +186,7 @@ def _discard(call: Call, request: DiscardRequest) -> DraftsWritten:
         return _write(call, found, drafts, Occasion("discard", call.author.name))
 
 
+@tool("undo-drafts", "Take back a resolution, a save or a discard of drafts.", audience="person")
 def _undo(call: Call, request: UndoRequest) -> DraftsWritten:
     with call.workspace.writing:
         found, hint = WorkList(Unapproved.of(call.workspace)), "The copies of drafts have what was there before."
@@ -226,15 +234,3 @@ def _require_as_read(draft: Draft, digest: str) -> None:
     if digest_of(draft).hex() != digest:
         message = f"{printable(draft.path)} was changed since you read it."
         raise Refusal("changed-meanwhile", message, "Nothing was written.")
-
-
-TOOLS = [
-    Tool("pane-work", "List each fork's unapproved work.", WorkRequest, _work, "person", True),
-    Tool("pane-work-diff", "Give a page of a fork's unapproved work, as rows.", WorkDiffRequest, _diff, "person", True),
-    Tool("pane-marked", "Give the conflicts of a marked file, as rows.", FileRequest, _marked, "person", True),
-    Tool("pane-draft", "Give a file's text as the fork's folder has it.", FileRequest, _text, "person", True),
-    Tool("resolve-conflict", "Take a side in a marked conflict.", ResolveRequest, _resolve, "person"),
-    Tool("save-draft", "Give a file in the fork's folder new text.", SaveRequest, _save, "person"),
-    Tool("discard-drafts", "Make drafts as the head has them, after a copy.", DiscardRequest, _discard, "person"),
-    Tool("undo-drafts", "Take back a resolution, a save or a discard of drafts.", UndoRequest, _undo, "person"),
-]
