@@ -9,7 +9,6 @@ from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.check.report_only import survey
 from pando.backend.edits.commit import SnapshotBatch, SnapshotMeta
 from pando.backend.edits.merge_origin import merge_into, merged_generation, origin_of
-from pando.backend.edits.receipts import receipt_of
 from pando.backend.model.replies.receipts import Receipt
 from pando.backend.model.snapshots import PANDO, Author, Snapshot
 from pando.backend.workspace.descent import split
@@ -53,10 +52,9 @@ def stage_catch_up(
     is_recopied = copied != checkout_generation(workspace, head.base_id)
     generation = view.generation if is_recopied else merged_generation(origin, batch.view, view)
     conflicts = merge_into(candidate, origin, view, CHECKOUT, generation)
-    consequences, status = survey(candidate)
+    consequences, receipt = survey(candidate)
     if not candidate.changes and generation == before.dependency_generation:
-        status = before.semantic_status
-    receipt = receipt_of(candidate, status)
+        receipt.semantic_status = before.semantic_status
     if has_work:
         cause = f"after {base.summary.removeprefix('approve ')}" if base.operation == "approve" else "with the checkout"
         candidate.summaries.insert(0, f"catch up {cause}")

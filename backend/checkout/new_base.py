@@ -8,12 +8,9 @@ from dataclasses import replace
 
 from pando.backend.edits.apply.whole_files import apply_text_changes
 from pando.backend.edits.candidate import Candidate
-from pando.backend.edits.check.report_only import judge, survey
-from pando.backend.edits.commit import PendingSnapshot, SnapshotBatch, SnapshotMeta
-from pando.backend.edits.receipts import receipt_of
+from pando.backend.edits.check.report_only import judge
 from pando.backend.model.ids import SnapshotId
-from pando.backend.model.replies.receipts import GitPosition, Provenance
-from pando.backend.model.snapshots import Snapshot
+from pando.backend.model.replies.receipts import GitPosition
 from pando.backend.model.text import printable
 from pando.backend.workspace.capture.git import GitState
 from pando.backend.workspace.file_trees import FileTree
@@ -61,16 +58,3 @@ def checkout_candidate(checkout: FileTree, lender: View, generation: int | None 
     candidate.view = replace(candidate.view, generation=generation or candidate.view.generation)
     candidate.verdict = judge(candidate)
     return candidate
-
-
-def stage_base(
-    batch: SnapshotBatch,
-    meta: SnapshotMeta,
-    candidate: Candidate,
-    provenance: Provenance,
-    parent: Snapshot,
-    merged_id: SnapshotId | None = None,
-) -> PendingSnapshot:
-    """Queue a candidate that was planned on the base `parent`. It moves no head."""
-    consequences, status = survey(candidate)
-    return batch.add_base(meta, candidate, consequences, receipt_of(candidate, status), provenance, parent, merged_id)

@@ -15,10 +15,10 @@ from pando.backend.checkout.new_base import (
     checkout_generation,
     git_of,
     is_switch,
-    stage_base,
 )
 from pando.backend.diff.merge_trees import conflict_refusal
 from pando.backend.edits.candidate import Candidate
+from pando.backend.edits.check.report_only import survey
 from pando.backend.edits.commit import PendingSnapshot, SnapshotBatch, SnapshotMeta
 from pando.backend.edits.keep_drafts import stage_drafts
 from pando.backend.edits.merge_snapshots import leave_conflicts
@@ -131,7 +131,9 @@ def _stage_sync(batch: SnapshotBatch, difference: Difference, generation: int | 
         difference.checkout.tree
     )
     parent = workspace.snapshot(difference.base_id)
-    return stage_base(batch, SYNC, candidate, provenance, parent, batch.last.id if has_arrived else None)
+    return batch.add_base(
+        SYNC, candidate, *survey(candidate), provenance, parent, batch.last.id if has_arrived else None
+    )
 
 
 def _parking_name(workspace: Workspace, git: GitPosition) -> str:

@@ -67,11 +67,10 @@ def stage_drafts(
     writers = {entry.path: DraftWriter(str(entry.document_id), credits[entry.path].name) for entry in entries}
     known = [writer for path, writer in writers.items() if credits[path].is_told]
     guessed = [writer for path, writer in writers.items() if not credits[path].is_told]
-    consequences, status = survey(candidate)
     credited = Counter(credits[entry.path].name for entry in files).most_common(1)[0][0]
     provenance = Provenance(writers=known, likely_writers=guessed, kept_by=author.name if author else "")
     meta = SnapshotMeta(author or PANDO, "compatibility", "keep")
-    return snapshots.add(meta, candidate, consequences, receipt_of(candidate, status), provenance, credited=credited)
+    return snapshots.add(meta, candidate, *survey(candidate), provenance, credited=credited)
 
 
 def _require_within_limits(view: View, drafts: list[Draft]) -> None:

@@ -11,7 +11,6 @@ from dataclasses import replace
 from pando.backend.diff.merge_lines import CHECKOUT, Labels
 from pando.backend.diff.merge_trees import Conflict
 from pando.backend.edits.candidate import Candidate
-from pando.backend.edits.check.report_only import judge
 from pando.backend.edits.merge.plan import plan_merge
 from pando.backend.model.ids import SnapshotId
 from pando.backend.workspace.descent import parents_of, split
@@ -40,13 +39,7 @@ def merge_into(candidate: Candidate, origin: View, theirs: View, labels: Labels,
     if generation != candidate.view.generation:
         candidate.write({})
         candidate.view = replace(candidate.view, generation=generation)
-    if candidate.view.manifest.changes_since(origin.manifest):
-        return plan_merge(candidate, origin, theirs, labels)
-    changes = theirs.manifest.changes_since(candidate.view.manifest)
-    written = {new: theirs.unstored.get(new.version_id) for _, new in changes if new}
-    candidate.write(written, [old.document_id for old, new in changes if old and not new])
-    candidate.verdict = judge(candidate, diagnose=candidate.checked)
-    return []
+    return plan_merge(candidate, origin, theirs, labels)
 
 
 def merged_generation(origin: View, ours: View, theirs: View) -> int:

@@ -40,7 +40,7 @@ def merge_fork(workspace: Workspace, edit: Edit, name: str, *, conflicts: bool) 
             return unchanged(workspace, edit)
         origin, theirs = origin_of(workspace, [head], [their_id]), workspace.view(their_id)
         candidate, found = _planned(batch, edit, origin, theirs, f"fork {name}", f"merge fork {name}")
-        receipt = _add(batch, edit, candidate, merged=workspace.snapshot(their_id))
+        receipt = batch.add(edit, candidate, *survey(candidate), merged=workspace.snapshot(their_id))
         return conclude(batch, edit, candidate, receipt, found, conflicts=conflicts)
 
 
@@ -57,7 +57,8 @@ def apply_snapshot(workspace: Workspace, edit: Edit, snapshot_id: int, *, backwa
         if not (found or candidate.changes or candidate.view.generation != candidate.base.generation):
             return unchanged(workspace, edit)
         provenance = None if backwards else _authors_of(workspace, snapshot, candidate)
-        return conclude(batch, edit, candidate, _add(batch, edit, candidate, provenance), found, conflicts=conflicts)
+        receipt = batch.add(edit, candidate, *survey(candidate), provenance)
+        return conclude(batch, edit, candidate, receipt, found, conflicts=conflicts)
 
 
 def unchanged(workspace: Workspace, edit: Edit) -> Merged:
@@ -123,17 +124,6 @@ def _planned(
         edit.on_trial(candidate)
     candidate.summaries.append(summary)
     return candidate, merge_into(candidate, origin, theirs, labels, merged_generation(origin, batch.view, theirs))
-
-
-def _add(
-    batch: SnapshotBatch,
-    edit: Edit,
-    candidate: Candidate,
-    provenance: Provenance | None = None,
-    merged: Snapshot | None = None,
-) -> Receipt:
-    consequences, status = survey(candidate)
-    return batch.add(edit, candidate, consequences, receipt_of(candidate, status), provenance, merged=merged)
 
 
 def _authors_of(workspace: Workspace, picked: Snapshot, candidate: Candidate) -> Provenance:

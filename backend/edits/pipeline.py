@@ -105,14 +105,13 @@ def continue_with(snapshots: SnapshotBatch, edit: Edit, plan: Planner) -> EditRe
         plan(candidate)
         # A merge has checked itself, and what it brings in was not written from anybody's reads.
         if candidate.standing_verdict:
-            consequences, status = survey(candidate)
+            consequences, receipt = survey(candidate)
         else:
-            consequences, status = _checked(candidate, edit, kept.provenance if kept else None)
+            consequences, receipt = _checked(candidate, edit, kept.provenance if kept else None)
     except Refusal as refusal:
         if kept:
             _mention_drafts(refusal, kept.receipt)
         raise
-    receipt = receipt_of(candidate, status)
     if edit.dry_run:
         receipt.diff, whole = bounded_diff(candidate.base, candidate.view, MAX_PREVIEW_DIFF_BYTES)
         receipt.status, receipt.diff_truncated = "previewed", not whole
@@ -129,7 +128,7 @@ def continue_with(snapshots: SnapshotBatch, edit: Edit, plan: Planner) -> EditRe
     return EditResult(receipt, candidate.receipt)
 
 
-def _checked(candidate: Candidate, edit: Edit, kept: Provenance | None) -> tuple[Consequences, SemanticStatus]:
+def _checked(candidate: Candidate, edit: Edit, kept: Provenance | None) -> tuple[Consequences, Receipt]:
     node_changes = NodeChanges.between(candidate.base, candidate.view)
     if edit.marks:
         refuse_if_stale(edit.marks, edit.author, candidate, node_changes, kept)
@@ -140,7 +139,8 @@ def _checked(candidate: Candidate, edit: Edit, kept: Provenance | None) -> tuple
     checked = edit.checked and note_coverage(candidate)
     status: SemanticStatus = "unavailable" if candidate.view.incomplete else "checked" if checked else "unchecked"
     reindex = _reshaped(node_changes) if edit.checked and candidate.only_respelled else reach.reindex
-    return Consequences(node_changes, reindex, {} if edit.dry_run else carried_symbols(node_changes), trees), status
+    carried = {} if edit.dry_run else carried_symbols(node_changes)
+    return Consequences(node_changes, reindex, carried, trees), receipt_of(candidate, status)
 
 
 def check_candidate(

@@ -18,10 +18,11 @@ from pando.backend.checkout.divergence import Difference, branch_label
 from pando.backend.checkout.followers import Followers
 from pando.backend.checkout.git_plan import CommitPlan
 from pando.backend.checkout.journal import Journal
-from pando.backend.checkout.new_base import BaseLock, checkout_generation, git_of, is_switch, stage_base
+from pando.backend.checkout.new_base import BaseLock, checkout_generation, git_of, is_switch
 from pando.backend.checkout.sync import SYNC, sync_summary
 from pando.backend.diff.file_changes import changes_between
 from pando.backend.diff.merge_trees import conflict_refusal
+from pando.backend.edits.check.report_only import survey
 from pando.backend.edits.commit import SnapshotBatch, SnapshotMeta
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.refusal import Refusal
@@ -181,11 +182,14 @@ def _stage_bases(
     provenance = Provenance(difference.git, checkout_generation=checkout_generation(batch.workspace, parent.id))
     if landing.pulled:
         landing.pulled.summaries.append(sync_summary(difference))
-        parent = stage_base(batch, SYNC, landing.pulled, provenance, parent).snapshot
+        parent = batch.add_base(SYNC, landing.pulled, *survey(landing.pulled), provenance, parent, None).snapshot
     landing.approved.summaries.insert(0, f"approve review {review.id}: {review.title}")
     provenance = structs.replace(provenance, git=position, review_id=str(review.id))
     meta = SnapshotMeta(PERSON, "history", "approve")
-    receipt = stage_base(batch, meta, landing.approved, provenance, parent, landing.whole_id).receipt
+    consequences, receipt = survey(landing.approved)
+    receipt = batch.add_base(
+        meta, landing.approved, consequences, receipt, provenance, parent, landing.whole_id
+    ).receipt
     decision.snapshot_id = decision.base_snapshot_id = receipt.snapshot_id
     decision.warnings, decision.warning_count = receipt.warnings, receipt.warning_count
 

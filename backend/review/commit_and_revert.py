@@ -201,9 +201,7 @@ def revert(workspace: Workspace, author: Author, paths: Sequence[str] | None) ->
         if undone:
             apply_text_changes(candidate, with_changes(head, undone, FileTree(work.base)).changes_from(head), work.base)
             candidate.summaries.append(f"revert {first_and_more([change.path for change in undone])}")
-            consequences, status = survey(candidate)
-            meta = SnapshotMeta(author, "history", "revert")
-            receipt = batch.add(meta, candidate, consequences, receipt_of(candidate, status))
+            receipt = batch.add(SnapshotMeta(author, "history", "revert"), candidate, *survey(candidate))
         batch.commit()
         return Reverted(**asdict(receipt), reverted_file_count=len(undone))
 

@@ -10,9 +10,10 @@ from pando.backend.edits.candidate import Candidate, CheckFindings, Verdict
 from pando.backend.edits.check.check import advice_among, all_added_diagnostics, errors_among
 from pando.backend.edits.commit import Consequences, carried_symbols
 from pando.backend.edits.node_changes import NodeChanges
+from pando.backend.edits.receipts import receipt_of
 from pando.backend.languages.interface import Reach
 from pando.backend.model.refusal import EditWarning, Place, Refusal
-from pando.backend.model.snapshots import SemanticStatus
+from pando.backend.model.replies.receipts import Receipt
 from pando.backend.workspace.language_support import languages_concerned
 from pando.backend.workspace.unjudged import unjudged_by
 
@@ -38,20 +39,22 @@ def note_coverage(candidate: Candidate) -> bool:
     return not unjudged
 
 
-def survey(candidate: Candidate, *, diagnose: bool = True) -> tuple[Consequences, SemanticStatus]:
-    """What follows from a candidate. The errors that it adds become its warnings, and then it is `unchecked`.
+def survey(candidate: Candidate) -> tuple[Consequences, Receipt]:
+    """What follows from a candidate, and its receipt. Added errors become warnings, and then it is `unchecked`.
 
     With no compiler to ask it is `unavailable`, and no fact is taken to hold any longer.
     """
     before, after = candidate.base, candidate.view
-    verdict = candidate.standing_verdict or judge(candidate, diagnose=diagnose)
+    verdict = candidate.standing_verdict or judge(candidate)
     if verdict.reach:
         with noting_compiler_trouble(candidate):
             node_changes = NodeChanges.between(before, after)
-            return Consequences(node_changes, verdict.reach.reindex, carried_symbols(node_changes)), verdict.status
+            consequences = Consequences(node_changes, verdict.reach.reindex, carried_symbols(node_changes))
+            return consequences, receipt_of(candidate, verdict.status)
     nothing = np.empty(0, np.int64)
     everything = [entry.document_id for entry in after.manifest.managed]
-    return Consequences(NodeChanges(before, after, [], [], nothing, nothing), everything, {}), "unavailable"
+    consequences = Consequences(NodeChanges(before, after, [], [], nothing, nothing), everything, {})
+    return consequences, receipt_of(candidate, "unavailable")
 
 
 def judge(candidate: Candidate, *, diagnose: bool = True) -> Verdict:

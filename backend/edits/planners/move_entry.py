@@ -112,13 +112,7 @@ def _relocated(candidate: Candidate, old: Entry, path: str) -> tuple[Entry, Sour
 
 def _apply(candidate: Candidate, repairs: Repairs) -> Repairs:
     if repairs.contents:
-        entries = candidate.view.manifest.entries
-        candidate.write(
-            {
-                replace(candidate.revise(entries[document_id], len(content)), link_group=None): content
-                for document_id, content in repairs.contents.items()
-            }
-        )
+        candidate.rewrite(Rewrite(contents=repairs.contents))
     if repairs.splices:
         candidate.rewrite(Rewrite(repairs.splices, same_shape=True))
     if repairs.rewrite:
