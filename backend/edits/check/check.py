@@ -14,7 +14,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.check.alias_changes import without_alias_changes
@@ -35,6 +35,7 @@ from pando.backend.workspace.language_support import languages_concerned
 from pando.backend.workspace.unjudged import without_ignored_imports
 from pando.backend.workspace.view import View
 
+T = TypeVar("T")
 _SUGGESTION = re.compile(r" Did you mean .*")
 
 
@@ -163,24 +164,18 @@ def _unknown(before: View, known: list[Diagnostic], after: View, found: list[Dia
         return diagnostic.severity, diagnostic.node_id or object(), _SUGGESTION.sub("", diagnostic.message)
 
     for key in (at_node, in_words, before_suggestion):
-        found, known = _unmatched(found, after, known, before, key), _unmatched(known, before, found, after, key)
+        new_keys, old_keys = [key(after, each) for each in found], [key(before, each) for each in known]
+        found, known = unmatched(found, new_keys, old_keys), unmatched(known, old_keys, new_keys)
     return sorted(found, key=lambda diagnostic: (diagnostic.path, diagnostic.start))
 
 
-def _unmatched(
-    ours: list[Diagnostic],
-    view: View,
-    theirs: list[Diagnostic],
-    other: View,
-    key: Callable[[View, Diagnostic], Hashable],
-) -> list[Diagnostic]:
-    available = Counter(key(other, diagnostic) for diagnostic in theirs)
-    left = []
-    for diagnostic in ours:
-        wanted = key(view, diagnostic)
-        available[wanted] -= 1
-        if available[wanted] < 0:
-            left.append(diagnostic)
+def unmatched(errors: list[T], keys: list[Hashable], others: list[Hashable]) -> list[T]:
+    """The errors that are left once each of the `others` has excused one with that key."""
+    available, left = Counter(others), []
+    for error, key in zip(errors, keys, strict=True):
+        available[key] -= 1
+        if available[key] < 0:
+            left.append(error)
     return left
 
 

@@ -11,13 +11,13 @@ An error counts only if it is new to both sides.
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from pando.backend.edits.check.alias_changes import past_aliases
 from pando.backend.edits.check.check import all_added_diagnostics, errors_among
 from pando.backend.edits.merge.extents import tokens_of
 from pando.backend.edits.merge.replay import Doubt
 from pando.backend.edits.merge.sides import Forest, Side, Sides
 from pando.backend.languages.capabilities.broken_imports import Importing
 from pando.backend.languages.capabilities.merging import Placing
-from pando.backend.languages.capabilities.move_symbol import SymbolMoving
 from pando.backend.languages.interface import Binding, Language
 from pando.backend.model.facts import Declaration, Diagnostic
 from pando.backend.model.ids import DocumentId
@@ -137,17 +137,8 @@ class MergeCheck:
 
 
 def _followed(language: Language, view: View, bindings: Mapping[int, Binding]) -> dict[int, Keys]:
-    """With each alias led to its end, since code that was moved reaches the same declaration through others."""
-    keys = {key for binding in bindings.values() for key in binding.declarations if isinstance(key, int)}
-    ends = (
-        language.capability(SymbolMoving).alias_ends(view, list(filter(None, map(view.find_node, keys))))
-        if keys and language.offers(SymbolMoving)
-        else {}
-    )
-    return {
-        key: frozenset(end for each in binding.declarations for end in ends.get(each, [each]))
-        for key, binding in bindings.items()
-    }
+    """Code that was moved reaches the same declaration through other aliases."""
+    return dict(zip(bindings, past_aliases(language, view, bindings.values()), strict=True))
 
 
 def _moved_names(side: Side) -> set[str]:

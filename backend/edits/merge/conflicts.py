@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from pando.backend.diff.lines import find_hunks
+from pando.backend.diff.lines import find_edits
 from pando.backend.diff.merge_lines import Labels, marked
 from pando.backend.diff.merge_trees import Conflict
 from pando.backend.edits.merge.clashes import Clash
@@ -51,8 +51,7 @@ def marked_differences(ours: bytes, theirs: bytes, labels: Labels, lines: Collec
     mine, other = (split_lines(text.removeprefix(_BOM)) for text in (ours, theirs))
     stretches = {
         (edit.new_start, edit.new_end): (mine[edit.old_start : edit.old_end], other[edit.new_start : edit.new_end])
-        for hunk in find_hunks(mine, other)
-        for edit in hunk.edits
+        for edit in find_edits(mine, other)
         if lines is None or any(edit.new_start < line <= edit.new_end for line in lines)
     }
     for line in lines or (() if stretches else [1]):

@@ -7,11 +7,11 @@ Each old error excuses one new one, so a second copy of an old mistake counts.
 """
 
 import re
-from collections import Counter
 from collections.abc import Hashable, Iterable
 from functools import cached_property
 
-from pando.backend.diff.lines import find_hunks
+from pando.backend.diff.lines import LineEdit, find_edits
+from pando.backend.edits.check.check import unmatched
 from pando.backend.languages.checkers.interface import Finding
 from pando.backend.workspace.view import View
 
@@ -35,7 +35,7 @@ class Comparison:
             return new
         for key in (self._place_and_words, self._place, self._file_and_words, self._words_in_changed_file):
             old_keys, new_keys = [key(each, True) for each in old], [key(each, False) for each in new]
-            old, new = _unmatched(old, old_keys, new_keys), _unmatched(new, new_keys, old_keys)
+            old, new = unmatched(old, old_keys, new_keys), unmatched(new, new_keys, old_keys)
         return new
 
     def is_on_written_line(self, finding: Finding) -> bool:
@@ -69,33 +69,29 @@ class Comparison:
         if finding.path not in self._edits:
             return None
         line = finding.line
-        for old, new in self._edits[finding.path][2]:
-            if finding.line - 1 in new:
+        for edit in self._edits[finding.path][2]:
+            if finding.line - 1 in edit.new_lines:
                 return None
-            if finding.line > new.stop:
-                line += len(old) - len(new)
+            if finding.line > edit.new_end:
+                line += len(edit.old_lines) - len(edit.new_lines)
         return line
 
     @cached_property
-    def _edits(self) -> dict[str, tuple[list[bytes], list[bytes], list[tuple[range, range]]]]:
+    def _edits(self) -> dict[str, tuple[list[bytes], list[bytes], list[LineEdit]]]:
         """By new path: a file's old lines, its new lines, and the stretches of each that differ."""
         edits = {}
         for old, new in self._changes:
             if old and new and old.kind == new.kind == "file":
                 left, right = self._base.content(old).splitlines(), self._after.content(new).splitlines()
-                found = (edit for hunk in find_hunks(left, right) for edit in hunk.edits)
-                stretches = [
-                    (range(edit.old_start, edit.old_end), range(edit.new_start, edit.new_end)) for edit in found
-                ]
-                edits[new.path] = (left, right, stretches)
+                edits[new.path] = (left, right, list(find_edits(left, right)))
         return edits
 
     @cached_property
     def _old_names(self) -> dict[str, str]:
         """The words that took another's place in a line, or in a path, which is otherwise the same."""
         pairs = list(self._new_paths.items())
-        for left, right, stretches in self._edits.values():
-            for old, new in stretches:
+        for left, right, edits in self._edits.values():
+            for old, new in ((edit.old_lines, edit.new_lines) for edit in edits):
                 # Lines may have been added at either end of the stretch.
                 for one, other in {*zip(old, new, strict=False), *zip(old[::-1], new[::-1], strict=False)}:
                     pairs.append((left[one].decode(errors="replace"), right[other].decode(errors="replace")))
@@ -105,12 +101,3 @@ class Comparison:
                 differing = {(new, old) for old, new in zip(before, after, strict=True) if old != new}
                 names |= dict(differing) if len(differing) == 1 else {}
         return names
-
-
-def _unmatched(findings: list[Finding], keys: list[Hashable], others: list[Hashable]) -> list[Finding]:
-    available, left = Counter(others), []
-    for finding, key in zip(findings, keys, strict=True):
-        available[key] -= 1
-        if available[key] < 0:
-            left.append(finding)
-    return left
