@@ -15,10 +15,11 @@ from pando.backend.model.replies.base import to_wire
 from pando.backend.model.replies.receipts import PathReason, ReportedDiagnostic
 from pando.backend.model.replies.review import Build
 from pando.backend.model.text import counted, printable
-from pando.backend.review.project_compiler import Judge
+from pando.backend.review.checkers.verdict import Verdict
+from pando.backend.review.project_compiler import judge_build
 from pando.backend.workspace.file_trees import FileTree
 from pando.backend.workspace.missing_children import missing_children, missing_receipt
-from pando.backend.workspace.unjudged import unjudged_by, without_ignored_imports
+from pando.backend.workspace.unjudged import unjudged_by
 from pando.backend.workspace.view import View
 
 
@@ -31,10 +32,9 @@ def build(
     """
     after = view_of(with_changes(FileTree(base), changes, work), work.view)
     affected = reach_of(NodeChanges.between(base, after)).recheck
-    judge = Judge(base, after, is_cancelled)
-    errors = without_ignored_imports(after, judge.new_errors(affected))
+    errors, verdict = judge_build(base, after, affected, is_cancelled)
     concerned = unjudged_by(base, after)
-    unjudged = {path: reason for path, reason in concerned.items() if path not in judge.judged} | judge.unjudged
+    unjudged = {path: reason for path, reason in concerned.items() if path not in verdict.judged} | verdict.unjudged
     reached = {after.manifest.entries[document_id].path for document_id in affected} | concerned.keys()
     return Build(
         status="failed" if errors else "unchecked" if unjudged else "passed",
@@ -44,14 +44,14 @@ def build(
         unjudged_count=len(unjudged),
         error_count=len(errors),
         diagnostics=_reported(errors),
-        exact_compiler_versions=judge.compilers,
-        notes=judge.notes,
+        exact_compiler_versions=verdict.titles,
+        notes=verdict.notes,
     )
 
 
 def build_merge(before: View, after: View, excused: View | None = None) -> Build:
     """The errors that the checkout would gain, by the judges of any build. Those that `excused` has do not count."""
-    errors, judge = _new_errors(before, after)
+    errors, verdict = _new_errors(before, after)
     if errors and excused:
         also = {(error.path, error.line, error.column, error.code) for error in _new_errors(excused, after)[0]}
         errors = [error for error in errors if (error.path, error.line, error.column, error.code) in also]
@@ -59,13 +59,12 @@ def build_merge(before: View, after: View, excused: View | None = None) -> Build
         status="failed" if errors else "passed",
         error_count=len(errors),
         diagnostics=_reported(errors),
-        exact_compiler_versions=judge.compilers,
+        exact_compiler_versions=verdict.titles,
     )
 
 
-def _new_errors(before: View, after: View) -> tuple[list[Diagnostic], Judge]:
-    judge, affected = Judge(before, after, bool), reach_of(NodeChanges.between(before, after)).recheck
-    return without_ignored_imports(after, judge.new_errors(affected)), judge
+def _new_errors(before: View, after: View) -> tuple[list[Diagnostic], Verdict]:
+    return judge_build(before, after, reach_of(NodeChanges.between(before, after)).recheck, bool)
 
 
 def _reported(errors: list[Diagnostic]) -> list[ReportedDiagnostic]:

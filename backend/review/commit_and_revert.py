@@ -1,7 +1,6 @@
 """Commit, which stages a review and applies nothing; and revert, which takes changes back."""
 
 import itertools
-import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -32,7 +31,6 @@ from pando.backend.review.rounds import earlier_rounds, lineage
 from pando.backend.review.summary import explain
 from pando.backend.review.versions import Versions
 from pando.backend.workspace.file_trees import FileTree
-from pando.backend.workspace.rights import Rights
 from pando.backend.workspace.workspace import Workspace
 
 _TRIES_WITH_DRAFTS = 2
@@ -69,22 +67,6 @@ def commit(
 
     A build can take minutes, so others may write meanwhile. It counts only if the changes are then still the same.
     """
-    if not workspace.service(Rights).allows(author, "changes"):
-        switch = f"pando allow changes on --agent {shlex.quote(author.name)}"
-        hint = f"Your edits are kept. Once the person has run `{switch}`, the same commit will work."
-        raise Refusal("changes-not-allowed", f"Allow changes is off for {author.name}.", hint)
-    return build_and_stage(workspace, author, message, paths, force=force, is_cancelled=is_cancelled)
-
-
-def build_and_stage(
-    workspace: Workspace,
-    author: Author,
-    message: str,
-    paths: Sequence[str] | None,
-    *,
-    force: bool,
-    is_cancelled: Callable[[], bool],
-) -> Committed:
     with workspace.writing:
         chosen = _choose(workspace, author, paths)
     for _ in range(_TRIES_WITH_DRAFTS):

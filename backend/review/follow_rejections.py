@@ -201,7 +201,7 @@ class _Drift:
     """How one file's change differs between two reviews."""
 
     def __init__(self, then: ChangedLines, now: ChangedLines, renames: Mapping[bytes, bytes]) -> None:
-        self._then, self._now = then, now
+        self._now = now
         self._old_lines = kept_lines(then.old, now.old)
         self._was = [_key(line, renames) for line in then.new]
         keys = [_key(line, {}) for line in now.new]

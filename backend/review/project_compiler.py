@@ -13,46 +13,31 @@ from pando.backend.model.ids import DocumentId
 from pando.backend.model.manifest import Entry
 from pando.backend.model.text import printable
 from pando.backend.review.checkers.sandbox import checker_failed, run_confined
-from pando.backend.review.checkers.verdict import ask_checkers
+from pando.backend.review.checkers.verdict import Verdict, ask_checkers
 from pando.backend.workspace.language_support import languages_concerned
+from pando.backend.workspace.unjudged import without_ignored_imports
 from pando.backend.workspace.view import View, WorkspaceReader
 
 
-class Judge:
-    """For one build.
-
-    `compilers` are those that it asked, and `notes` say why it passed one over. `judged` are the paths that the
-    project's own checkers really checked, also those that have no language in Pando, such as components.
-    `unjudged` are those that one of them failed to check, each with the reason.
-    """
-
-    def __init__(self, base: View, after: View, is_cancelled: Callable[[], bool]) -> None:
-        self._base = base
-        self._after = after
-        self._is_cancelled = is_cancelled
-        self.compilers: list[str] = []
-        self.notes: list[str] = []
-        self.judged: set[str] = set()
-        self.unjudged: dict[str, str] = {}
-
-    def new_errors(self, affected: Collection[DocumentId]) -> list[Diagnostic]:
-        base, after = self._base, self._after
-        verdict = ask_checkers(base, after, self._is_cancelled)
-        self.compilers, self.notes = verdict.titles, verdict.notes
-        self.judged, self.unjudged = verdict.judged, verdict.unjudged
-        errors = [
-            Diagnostic(each.path, 0, 0, each.line, each.column, each.code, "error", printable(each.message))
-            for each in verdict.errors
-        ]
-        entries = after.manifest.entries
-        # Checkers read JSON, but Pando's compiler is stricter about it.
-        rest = [key for key in affected if entries[key].path not in self.judged or not entries[key].language]
-        for language in languages_concerned(base, after):
-            judge = _LanguageJudge(base.workspace, language, self._is_cancelled)
-            errors += new_diagnostics(judge, base, after, rest)
-            self.compilers += [name for name in judge.compilers if name not in self.compilers]
-            self.notes += judge.notes
-        return list({(each.path, each.line, each.column, each.code, each.message): each for each in errors}.values())
+def judge_build(
+    base: View, after: View, affected: Collection[DocumentId], is_cancelled: Callable[[], bool]
+) -> tuple[list[Diagnostic], Verdict]:
+    """The errors that a change adds, and the checkers' verdict, which gains the titles and notes of the compilers."""
+    verdict = ask_checkers(base, after, is_cancelled)
+    errors = [
+        Diagnostic(each.path, 0, 0, each.line, each.column, each.code, "error", printable(each.message))
+        for each in verdict.errors
+    ]
+    entries = after.manifest.entries
+    # Checkers read JSON, but Pando's compiler is stricter about it.
+    rest = [key for key in affected if entries[key].path not in verdict.judged or not entries[key].language]
+    for language in languages_concerned(base, after):
+        judge = _LanguageJudge(base.workspace, language, is_cancelled)
+        errors += new_diagnostics(judge, base, after, rest)
+        verdict.titles += [name for name in judge.compilers if name not in verdict.titles]
+        verdict.notes += judge.notes
+    distinct = {(each.path, each.line, each.column, each.code, each.message): each for each in errors}
+    return without_ignored_imports(after, list(distinct.values())), verdict
 
 
 class _LanguageJudge:

@@ -6,7 +6,7 @@ from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.changes import Committed
 from pando.backend.model.text import printable
 from pando.backend.review.change_set import Unapproved
-from pando.backend.review.commit_and_revert import build_and_stage
+from pando.backend.review.commit_and_revert import commit
 from pando.backend.review.reviews import Reviews
 from pando.backend.workspace.workspace import Workspace
 
@@ -23,9 +23,7 @@ def restage(
     paths += also
     if not paths:
         raise Refusal("nothing-to-commit", f"No file of review {review.id} differs any more.", "Reject the review.")
-    committed = build_and_stage(
-        fork, staged.author, staged.message, paths, force=staged.forced, is_cancelled=is_cancelled
-    )
+    committed = commit(fork, staged.author, staged.message, paths, force=staged.forced, is_cancelled=is_cancelled)
     notice = f"The person changed the files of review {review.id}, which goes on as review {committed.review_id}."
     reviews.tell(review, "review-changed", notice)
     return committed

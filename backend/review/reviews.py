@@ -101,12 +101,11 @@ class Reviews:
             raise Refusal(
                 "not-found", f"Review {review.id} has no file {beyond[0]}.", "List its files to get their IDs."
             )
-        with self._database.transaction():
-            self._database.write_many(
-                """INSERT INTO review_looks VALUES (?, ?, ?)
-                   ON CONFLICT (review_id, number) DO UPDATE SET viewed = coalesce(excluded.viewed, viewed)""",
-                ((review.id, number, viewed) for number in numbers),
-            )
+        self._database.write_many(
+            """INSERT INTO review_looks VALUES (?, ?, ?)
+               ON CONFLICT (review_id, number) DO UPDATE SET viewed = coalesce(excluded.viewed, viewed)""",
+            ((review.id, number, viewed) for number in numbers),
+        )
 
     def decide(self, review: Review, state: ReviewState, decision: ReviewDecision, notice: str | None = None) -> Review:
         decision.decided_at = decision.decided_at or self._workspace.now()

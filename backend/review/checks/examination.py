@@ -49,7 +49,7 @@ class Examination:
         self._plan = plan_checks(subject.before.view, subject.after.view)
         self._moves = moves_between(subject.before.view, subject.after.view)
         self._checks = {check.name: Check(check.name, check.command, "running") for check in self._plan.checks}
-        self._private_to = self._undecided = ""
+        self._private_to = ""
 
     def carry_out(self) -> Report:
         """Every check is run before any is bisected."""
@@ -59,12 +59,10 @@ class Examination:
             if reason := check.obstacle or forbidden:
                 self._note(check, state="not-run", reason=reason)
                 continue
-            self._undecided = check.name
             if symptom := self._judge(check):
                 symptoms.append((check, symptom))
             elif self._checks[check.name].state == "failed-before":
                 symptoms += self._behind_old_failure(check)
-            self._undecided = ""
             self._note(check)
         for check, symptom in symptoms:
             self._bisect(check, symptom)
@@ -183,18 +181,16 @@ class Examination:
         return run
 
     def _conclude(self, check: ProjectCheck, state: CheckState, run: Run, reason: str) -> None:
-        self._note(check, state=state, job_id=run.job_id, output=run.output, reason=reason)
+        """Nobody hears of it yet, since the verdict of one step need not be that of its check."""
+        fields = {"state": state, "job_id": run.job_id, "output": run.output, "reason": reason}
+        self._checks[check.name] = structs.replace(self._checks[check.name], **fields)
 
     def _note(self, check: ProjectCheck, **fields: object) -> None:
         self._checks[check.name] = structs.replace(self._checks[check.name], **fields)
         self._progress(self._report())
 
     def _report(self) -> Report:
-        # The verdict of one step is not yet that of its check.
-        checks = [
-            structs.replace(check, state="running") if name == self._undecided else check
-            for name, check in self._checks.items()
-        ]
+        checks = list(self._checks.values())
         return Report(checks, self._plan.warnings, self._subject.digest, private_to=self._private_to)
 
 

@@ -15,7 +15,7 @@ from pando.backend.model.paths import is_within
 from pando.backend.review.checks.package_scripts import package_checks
 from pando.backend.review.checks.records import ProjectCheck
 from pando.backend.review.checks.steps import later_steps
-from pando.backend.review.checks.toolchains import toolchain_checks
+from pando.backend.review.checks.toolchains import Folder, toolchain_checks
 from pando.backend.workspace.file_trees import FileTree
 from pando.backend.workspace.locations import Locations
 from pando.backend.workspace.settings import read_section, user_settings_file
@@ -48,16 +48,19 @@ def configured_checks(locations: Locations) -> list[ProjectCheck] | None:
 
 
 def found_checks(view: View) -> list[ProjectCheck]:
-    tree, folders = FileTree(view), _project_folders(view)
-    pythons = [folder for folder in folders if any(_has(tree, folder, name) for name in _PYTHON_PROJECT)]
+    tree = FileTree(view)
+    folders = [Folder(tree, path) for path in _project_folders(view)]
+    top, pythons = folders[0], [folder.path for folder in folders if folder.has(*_PYTHON_PROJECT)]
     found: list[ProjectCheck] = []
     for folder in folders:
-        here = list(package_checks(tree, folder, partial(_is_installed, view)))
-        if folder in pythons or not folder:
-            inner = [each for each in pythons if each != folder and is_within(each, folder)]
-            here += _python_checks(tree, folder, inner)
-        here += toolchain_checks(tree, folder)
-        found += [*here, *(() if folder and _makefile(tree, "") else _make_checks(tree, folder, bool(here)))]
+        here = list(package_checks(tree, folder.path, partial(_is_installed, view)))
+        if folder.path in pythons or folder is top:
+            inner = [each for each in pythons if each != folder.path and is_within(each, folder.path)]
+            here += _python_checks(folder, inner)
+        here += toolchain_checks(folder)
+        found += here
+        if folder is top or not top.has(*_MAKEFILES):
+            found += _make_checks(folder, bool(here))
     return found
 
 
@@ -71,57 +74,46 @@ def _is_installed(view: View, program: str) -> bool:
     return shutil.which(program, path=view.workspace.service(Confinement).login["PATH"]) is not None
 
 
-def _has(tree: FileTree, folder: str, name: str) -> bool:
-    return tree.entry(posixpath.join(folder, name)) is not None
-
-
-def _read(tree: FileTree, folder: str, name: str) -> bytes:
-    return tree[posixpath.join(folder, name)].content
-
-
-def _python_checks(tree: FileTree, folder: str, inner_projects: list[str]) -> Iterator[ProjectCheck]:
+def _python_checks(folder: Folder, inner_projects: list[str]) -> Iterator[ProjectCheck]:
+    tree, path = folder.tree, folder.path
     own = (
         entry
         for entry in tree.view.manifest
         if entry.name.endswith(".py")
-        and is_within(entry.path, folder)
+        and is_within(entry.path, path)
         and not any(is_within(entry.path, inner) for inner in inner_projects)
     )
     files = [entry for entry in own if _PYTHON_TEST.fullmatch(entry.name) or entry.name == "conftest.py"]
     tests = [entry for entry in files if entry.name != "conftest.py"]
-    is_configured = _has(tree, folder, "pytest.ini") or any(
-        _PYTEST_SECTION.search(_read(tree, folder, name)) for name in ("pyproject.toml", "setup.cfg", "tox.ini")
+    is_configured = folder.has("pytest.ini") or any(
+        _PYTEST_SECTION.search(folder.read(name)) for name in ("pyproject.toml", "setup.cfg", "tox.ini")
     )
     # A job activates the environment of the folder that it is in.
     python = "python" if tree.view.surroundings.environments else "python3"
-    is_django = b"django" in _read(tree, folder, "manage.py").lower()
+    is_django = b"django" in folder.read("manage.py").lower()
     if not (tests or is_django):
         return
     if is_configured or len(tests) < len(files) or any(_PYTEST_STYLE.search(tree.view.content(each)) for each in tests):
-        yield ProjectCheck.within(folder, "pytest", f"{python} -m {_PYTEST}")
+        yield ProjectCheck.within(path, "pytest", f"{python} -m {_PYTEST}")
     elif is_django:
-        yield ProjectCheck.within(folder, "django", f"{python} manage.py test")
+        yield ProjectCheck.within(path, "django", f"{python} manage.py test")
     elif cases := [entry.folder for entry in tests if b"TestCase" in tree.view.content(entry)]:
         # unittest looks only into packages.
         start = posixpath.commonpath(cases)
-        is_found = start == folder or (_has(tree, start, "__init__.py") and posixpath.dirname(start) == folder)
-        where = "" if is_found else f" discover -s {shlex.quote(posixpath.relpath(start, folder or '.'))}"
-        yield ProjectCheck.within(folder, "unittest", f"{python} -m unittest{where}")
+        is_found = start == path or (Folder(tree, start).has("__init__.py") and posixpath.dirname(start) == path)
+        where = "" if is_found else f" discover -s {shlex.quote(posixpath.relpath(start, path or '.'))}"
+        yield ProjectCheck.within(path, "unittest", f"{python} -m unittest{where}")
 
 
-def _makefile(tree: FileTree, folder: str) -> str | None:
-    return next((name for name in _MAKEFILES if _has(tree, folder, name)), None)
-
-
-def _make_checks(tree: FileTree, folder: str, has_others: bool) -> Iterator[ProjectCheck]:
+def _make_checks(folder: Folder, has_others: bool) -> Iterator[ProjectCheck]:
     """Not a target that only starts one of the other checks. Any line of the file can change what a target does."""
-    if not (name := _makefile(tree, folder)):
+    if not (name := next(filter(folder.has, _MAKEFILES), None)):
         return
-    text = _read(tree, folder, name).decode("utf-8-sig", "replace").replace("\r\n", "\n")
+    text = folder.read(name).decode("utf-8-sig", "replace").replace("\r\n", "\n")
     for targets in (("test", "tests", "check"), ("lint",)):
         for target in targets:
             if rule := re.search(rf"^(?:[\w.-]+ +)*{target}(?: +[\w.-]+)* *::?(?![:=]).*((?:\n\t.*)*)", text, re.M):
                 recipe = rule[1].strip()
                 if not (has_others and _TESTS_THROUGH.search(recipe) and not re.search(r"[\n;&]", recipe)):
-                    yield ProjectCheck.within(folder, f"make {target}", f"make -k {target}", name, text)
+                    yield ProjectCheck.within(folder.path, f"make {target}", f"make -k {target}", name, text)
                 break

@@ -18,7 +18,7 @@ _CMAKE = (
 _Commands = Iterator[tuple[str, str]]
 
 
-class _Folder:
+class Folder:
     def __init__(self, tree: FileTree, path: str) -> None:
         self.tree, self.path = tree, path
         self.names = [entry.name for entry in tree.view.manifest.children.get(path, ())]
@@ -33,21 +33,20 @@ class _Folder:
         return [name for name in self.names if name.endswith(suffixes)]
 
     @property
-    def around(self) -> list["_Folder"]:
-        return [_Folder(self.tree, each) for each in ("", *folders_of(self.path)) if self.path]
+    def around(self) -> list["Folder"]:
+        return [Folder(self.tree, each) for each in ("", *folders_of(self.path)) if self.path]
 
     def is_top_with(self, *names: str) -> bool:
         return self.has(*names) and not any(each.has(*names) for each in self.around)
 
 
-def toolchain_checks(tree: FileTree, path: str) -> Iterator[ProjectCheck]:
+def toolchain_checks(folder: Folder) -> Iterator[ProjectCheck]:
     """A member of a larger build has none of its own."""
-    folder = _Folder(tree, path)
     for commands in (_native, _java, _dotnet, _dart, _clojure):
-        yield from (ProjectCheck.within(path, name, command) for name, command in commands(folder))
+        yield from (ProjectCheck.within(folder.path, name, command) for name, command in commands(folder))
 
 
-def _native(folder: _Folder) -> _Commands:
+def _native(folder: Folder) -> _Commands:
     if folder.has("Cargo.toml") and not any(b"[workspace" in each.read("Cargo.toml") for each in folder.around):
         yield "cargo", "cargo test --workspace --no-fail-fast"
     if folder.has("go.mod"):
@@ -56,14 +55,14 @@ def _native(folder: _Folder) -> _Commands:
         yield "cmake", _CMAKE
 
 
-def _java(folder: _Folder) -> _Commands:
+def _java(folder: Folder) -> _Commands:
     if folder.is_top_with("pom.xml"):
         yield "maven", f"{'sh mvnw' if folder.has('mvnw') else 'mvn'} -B --fail-at-end test"
     elif folder.is_top_with(*_GRADLE_FILES) and not any(each.has("pubspec.yaml") for each in folder.around):
         yield "gradle", f"{'sh gradlew' if folder.has('gradlew') else 'gradle'} --no-daemon --continue test"
 
 
-def _dotnet(folder: _Folder) -> _Commands:
+def _dotnet(folder: Folder) -> _Commands:
     if any(each.ending(*_SOLUTIONS) for each in folder.around):
         return
     manifest = folder.tree.view.manifest
@@ -75,7 +74,7 @@ def _dotnet(folder: _Folder) -> _Commands:
             yield "dotnet test", f"dotnet test {shlex.quote(f'./{name}')}"
 
 
-def _dart(folder: _Folder) -> _Commands:
+def _dart(folder: Folder) -> _Commands:
     if folder.has("pubspec.yaml"):
         is_flutter = re.search(rb"sdk:\s*flutter", folder.read("pubspec.yaml"))
         tool, lenient = ("flutter", " --no-fatal-infos") if is_flutter else ("dart", "")
@@ -84,7 +83,7 @@ def _dart(folder: _Folder) -> _Commands:
             yield f"{tool} test", f"{tool} test"
 
 
-def _clojure(folder: _Folder) -> _Commands:
+def _clojure(folder: Folder) -> _Commands:
     """`deps.edn` has no tests of its own, only the custom of an alias named `:test` that starts a runner."""
     if folder.has("project.clj"):
         yield "lein", "lein test"

@@ -1,6 +1,7 @@
 """The change tool: from the head to a review."""
 
 import itertools
+import shlex
 from collections.abc import Callable
 from typing import Annotated, Literal
 
@@ -55,6 +56,7 @@ from pando.backend.store.agents import MESSAGE
 from pando.backend.tools.forms import require_form
 from pando.backend.tools.tool import Call, tool
 from pando.backend.workspace.draft_copies import DraftCopyTable
+from pando.backend.workspace.rights import Rights
 
 ProjectPath = Annotated[str, Meta(min_length=1, max_length=4 * MAX_PATH_BYTES)]
 Cursor = Annotated[str, Meta(pattern=r"^[0-9]{1,9}(:[0-9]{1,10})?\Z")]
@@ -209,6 +211,10 @@ def _keep(call: Call, request: ChangeRequest) -> Receipt:
 
 
 def _commit(call: Call, request: ChangeRequest) -> Committed:
+    if not call.workspace.service(Rights).allows(call.author, "changes"):
+        switch = f"pando allow changes on --agent {shlex.quote(call.author.name)}"
+        hint = f"Your edits are kept. Once the person has run `{switch}`, the same commit will work."
+        raise Refusal("changes-not-allowed", f"Allow changes is off for {call.author.name}.", hint)
     what = (call.author, request.message or "", request.paths)
     return commit(call.workspace, *what, force=bool(request.force), is_cancelled=call.cancelled.is_set)
 
