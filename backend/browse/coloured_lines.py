@@ -1,6 +1,7 @@
 """A file as numbered lines of coloured runs. The cost follows the lines that are asked for."""
 
 import contextlib
+from codecs import BOM_UTF8
 from collections.abc import Sequence
 from functools import cache, cached_property, lru_cache
 from typing import Any
@@ -18,7 +19,6 @@ from pando.backend.model.syntax import Node, Offsets, Source, line_starts
 from pando.backend.workspace.drafts import Draft
 from pando.backend.workspace.view import View
 
-_BOM = "\ufeff".encode()
 Run = tuple[str, str]
 
 _MEANINGS = {
@@ -54,7 +54,7 @@ class Listing:
     @cached_property
     def _starts(self) -> Offsets:
         starts = line_starts(self.text)
-        starts[0] = len(_BOM) if self.text.startswith(_BOM) else 0
+        starts[0] = len(BOM_UTF8) if self.text.startswith(BOM_UTF8) else 0
         return starts
 
     def __len__(self) -> int:

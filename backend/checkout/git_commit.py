@@ -23,6 +23,7 @@ from pando.backend.checkout.attended import last_words, run_logged
 from pando.backend.checkout.git_hooks import Hooks
 from pando.backend.checkout.git_plan import CommitPlan
 from pando.backend.checkout.git_repository import Repository, differing
+from pando.backend.model.durable import replace_file
 from pando.backend.model.file_locks import locked
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.refusal import Refusal
@@ -124,9 +125,7 @@ class GitCommit:
         return first if first and repository.tree(first) == repository.staged(self._index) else None
 
     def _write(self, plan: CommitPlan) -> None:
-        partial = self._plan.with_suffix(".partial")
-        partial.write_bytes(msgspec.json.encode(plan))
-        partial.replace(self._plan)
+        replace_file(self._plan, msgspec.json.encode(plan))
 
     def _read(self) -> CommitPlan:
         return msgspec.json.decode(self._plan.read_bytes(), type=CommitPlan)

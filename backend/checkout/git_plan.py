@@ -13,7 +13,7 @@ from pando.backend.checkout.git_repository import SUBMODULE_MODE, WITHOUT_GIT, B
 from pando.backend.diff.file_changes import FileChange
 from pando.backend.diff.unified import git_mode
 from pando.backend.model.manifest import folders_of
-from pando.backend.model.refusal import Refusal
+from pando.backend.model.refusal import Refusal, invalid
 from pando.backend.model.text import printable
 from pando.backend.workspace.drafts import Draft
 
@@ -133,7 +133,7 @@ def _check(repository: Repository, branch: str | None) -> None:
         return
     is_unsafe = branch.startswith("-") or branch == "HEAD" or "\0" in branch
     if is_unsafe or repository.answer("check-ref-format", f"refs/heads/{branch}") is None:
-        raise Refusal("invalid-request", f"{branch!r} cannot be a branch's name.", "Choose another.")
+        raise invalid(f"{branch!r} cannot be a branch's name.", "Choose another.")
     if repository.answer("show-ref", "--verify", "-q", f"refs/heads/{branch}") is not None:
         raise Refusal("git-failed", f"The branch {branch} exists already.", "Choose another name.")
 

@@ -27,7 +27,7 @@ import msgspec
 
 from pando.backend.checkout.slots import Slot, fingerprint, open_slot
 from pando.backend.model.durable import make_durable
-from pando.backend.model.refusal import Refusal
+from pando.backend.model.refusal import Refusal, invalid
 from pando.backend.store.database import StoreDatabase
 from pando.backend.workspace.drafts import Draft
 from pando.backend.workspace.no_follow import ABSENT, open_folder, unless_absent
@@ -74,7 +74,7 @@ class Journal:
             for n, (old, new) in enumerate(pairs)
         ]
         if bad := [step.path for step in steps if {"", ".", "..", ".git"} & set(step.path.lower().split("/"))]:
-            raise Refusal("invalid-request", f"{bad[0]} is not a path that Pando writes.", "Reject that file.")
+            raise invalid(f"{bad[0]} is not a path that Pando writes.", "Reject that file.")
         if not steps:
             return
         record = _Record(f".pando-approval-{uuid.uuid4().hex[:8]}", steps)

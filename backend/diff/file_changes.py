@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from pando.backend.model.manifest import Entry, folders_of
-from pando.backend.model.refusal import Refusal
+from pando.backend.model.refusal import Refusal, invalid
 from pando.backend.model.replies.diffs import Change
 from pando.backend.model.text import clip, printable
 from pando.backend.workspace.drafts import Draft
@@ -68,7 +68,7 @@ def project_path(given: str) -> str:
     path = posixpath.normpath(given)
     if not given or path.startswith("/") or path.partition("/")[0] == "..":
         message = f"{clip(given, 200)!r} is not a path in the project."
-        raise Refusal("invalid-request", message, "Give paths relative to the project's folder.")
+        raise invalid(message, "Give paths relative to the project's folder.")
     return "" if path == "." else path
 
 
@@ -107,7 +107,7 @@ def with_changes(start: FileTree, changes: Collection[FileChange], target: FileT
 
 def _entangled(path: str) -> Refusal:
     message = f"{path} is a file on one side and a folder on the other."
-    return Refusal("invalid-request", message, "Take the file and all that the folder holds together, or neither.")
+    return invalid(message, "Take the file and all that the folder holds together, or neither.")
 
 
 def _without_full_folders(change: FileChange, before: set[str], after: set[str]) -> FileChange | None:

@@ -70,7 +70,3 @@ class ChangedLines:
         end = line_end(b"".join(lines)) or b"\n"
         ended = [line if line.endswith((b"\n", b"\r")) else line + end for line in lines[:-1]]
         return encoded_like(b"".join([*ended, *lines[-1:]]), self.change.new.content)
-
-
-def hunks_of(change: FileChange) -> list[Hunk]:
-    return ChangedLines(change).hunks

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from pando.backend.model.limits import JOB_OUTPUT_TAIL_BYTES, MAX_JOB_OUTPUT_BYTES
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Json, Refusal, invalid
 
 STREAMS = ("stdout", "stderr", "both")
 
@@ -84,12 +84,12 @@ def read_output(path: Path, offset: int, most: int, *, finished: bool) -> Json:
         size = os.fstat(file.fileno()).st_size
         if offset > size:
             message = f"offset {offset} is past the end of the output, which has {size} bytes."
-            raise Refusal("invalid-request", message, "Start at 0, and then use each reply's nextOffset.")
+            raise invalid(message, "Start at 0, and then use each reply's nextOffset.")
         lead = min(offset, 3)
         around = os.pread(file.fileno(), lead + min(most, size - offset), offset - lead)
     data = around[lead:]
     if _splits_a_character(around[:lead], data):
-        raise Refusal("invalid-request", f"offset {offset} is inside a UTF-8 character.", "Use a reply's nextOffset.")
+        raise invalid(f"offset {offset} is inside a UTF-8 character.", "Use a reply's nextOffset.")
     at_end = finished and offset + len(data) == size
     decoder = _Decoder("replace")
     text = decoder.decode(data, at_end)

@@ -24,7 +24,7 @@ from pando.backend.jobs.project_files import matters
 from pando.backend.jobs.records import Job, JobTable
 from pando.backend.jobs.terminal.service import COLOURED, has_ended, recover_screen
 from pando.backend.model.limits import JOB_GRACE_SECONDS, MAX_KEPT_OUTPUT_BYTES, MAX_RUNNING_JOBS
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Json, Refusal, invalid
 from pando.backend.model.replies.events import JobChanged
 from pando.backend.model.snapshots import MAIN, Author
 from pando.backend.sibling.service import Sibling
@@ -111,7 +111,7 @@ class Jobs(PerFork):
         Its time counts from then.
         """
         if "\0" in command:
-            raise Refusal("invalid-request", "command holds a NUL character.", "Write it as printf '\\0'.")
+            raise invalid("command holds a NUL character.", "Write it as printf '\\0'.")
         workspace, confined = self._workspace, self.launcher.confines()
         location, head = self._sibling.in_step()
         described = (str(uuid.uuid4()), command, author, head.snapshot_id, timeout_ms, workspace.now())
@@ -169,7 +169,7 @@ class Jobs(PerFork):
     def require_terminal(self, job: Job) -> "Terminal":
         if not job.terminal:
             hint = "Start it again with one: `terminal: true`."
-            raise Refusal("invalid-request", "The job has no terminal, so it takes no input.", hint)
+            raise invalid("The job has no terminal, so it takes no input.", hint)
         if terminal := self.terminal_of(job):
             return terminal
         raise has_ended()

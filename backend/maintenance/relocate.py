@@ -4,7 +4,7 @@ import contextlib
 import os
 
 from pando.backend.maintenance.disk_usage import delete
-from pando.backend.model.refusal import Refusal
+from pando.backend.model.refusal import invalid
 from pando.backend.pano.database import BoardDatabase, board_file
 from pando.backend.pano.members import Members
 from pando.backend.sibling.git.hide import stop_hiding
@@ -17,10 +17,10 @@ def check_relocatable(old: Locations, new: Locations) -> None:
     require_workspace(old)
     if os.path.isdir(old.checkout):
         hint = "A workspace follows a checkout that was moved, and not a copy. Move or delete that folder first."
-        raise Refusal("invalid-request", f"{old.checkout} is still there.", hint)
+        raise invalid(f"{old.checkout} is still there.", hint)
     if new.store.exists():
         hint = "To replace it with the old one, delete it first with `pando remove`."
-        raise Refusal("invalid-request", f"{new.checkout} has a workspace of its own.", hint)
+        raise invalid(f"{new.checkout} has a workspace of its own.", hint)
 
 
 def relocate(old: Locations, new: Locations) -> None:

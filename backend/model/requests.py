@@ -8,7 +8,7 @@ import msgspec
 
 from pando.backend.model.ids import parse_id
 from pando.backend.model.limits import MAX_NAME_BYTES
-from pando.backend.model.refusal import Refusal
+from pando.backend.model.refusal import invalid
 from pando.backend.model.text import clip
 
 Id = Annotated[str, msgspec.Meta(pattern=r"^[1-9][0-9]*\Z")]
@@ -70,7 +70,7 @@ def read_request(model: type[R], arguments: Any, tool: str) -> R:
                 hint = f"`{close[0]}` belongs in another part of the request. {hint}"
             elif close:
                 hint = f"Did you mean `{close[0]}`? {hint}"
-        raise Refusal("invalid-request", f"{clip(message, 400).removesuffix('.')}.", hint) from error
+        raise invalid(f"{clip(message, 400).removesuffix('.')}.", hint) from error
 
 
 def _plain(value: Any, path: str, nullable: frozenset[str] | None, depth: int) -> Any:

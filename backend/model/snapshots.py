@@ -6,7 +6,7 @@ from typing import Literal
 
 from pando.backend.model.ids import SnapshotId
 from pando.backend.model.limits import MAX_AGENT_NAME
-from pando.backend.model.refusal import Refusal
+from pando.backend.model.refusal import invalid
 
 HistoryType = Literal["semantic", "node", "entry", "opaque", "indexing", "history", "compatibility", "discovery"]
 SemanticStatus = Literal["checked", "unchecked", "unavailable"]
@@ -19,7 +19,7 @@ _FORK_NAME = re.compile(r"(?!.*pando)[a-z0-9][a-z0-9._-]{0,39}")
 def check_fork_name(name: str) -> str:
     if not _FORK_NAME.fullmatch(name):
         hint = "Use up to 40 lower-case letters, digits, dots, dashes and underscores, without the word pando."
-        raise Refusal("invalid-request", f"{name[:60]!r} cannot be a fork's name.", hint)
+        raise invalid(f"{name[:60]!r} cannot be a fork's name.", hint)
     return name
 
 
@@ -41,7 +41,7 @@ UNKNOWN = "unknown"
 def agent_named(name: str) -> Author:
     if not name.strip() or len(name) > MAX_AGENT_NAME or not name.isprintable() or name.strip().lower() == PERSON.name:
         hint = f"Use 1 to {MAX_AGENT_NAME} printable characters. {PERSON.name!r} stands for the person."
-        raise Refusal("invalid-request", f"{name[: MAX_AGENT_NAME + 1]!r} cannot be an agent's name.", hint)
+        raise invalid(f"{name[: MAX_AGENT_NAME + 1]!r} cannot be an agent's name.", hint)
     return Author(name)
 
 

@@ -2,7 +2,7 @@
 
 from pando.backend.checkout.new_base import BaseLock
 from pando.backend.checkout.sync import sync
-from pando.backend.model.refusal import Refusal
+from pando.backend.model.refusal import Refusal, invalid
 from pando.backend.model.replies.review import DecidedReview, ReviewDecision
 from pando.backend.review.approve import ApprovalOptions, approve
 from pando.backend.review.reviews import Reviews
@@ -19,7 +19,7 @@ def bring_conflicts_in(workspace: Workspace, review_id: int, *, any_branch: bool
             if refusal.code not in ("conflict", "new-diagnostics"):
                 raise
         else:
-            raise Refusal("invalid-request", f"Review {review_id} has no conflict.", "Approve it, or reject it.")
+            raise invalid(f"Review {review_id} has no conflict.", "Approve it, or reject it.")
         fork = reviews.fork_of(reviews.get(review_id))
         synced = sync(fork, conflicts=True, switch=any_branch)
         decision = ReviewDecision(conflicts=synced.conflicts or [], conflict_count=synced.conflict_count or 0)

@@ -10,7 +10,7 @@ from pando.backend.edits.apply.whole_files import apply_text_changes
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.merge_origin import merge_into
 from pando.backend.edits.pipeline import Edit, begin, continue_with
-from pando.backend.model.refusal import Refusal
+from pando.backend.model.refusal import invalid
 from pando.backend.model.replies.receipts import Receipt
 from pando.backend.model.replies.review import DecidedReview, ReviewDecision
 from pando.backend.model.snapshots import PERSON
@@ -65,7 +65,7 @@ def discard(workspace: Workspace, review: Review) -> Receipt:
     """Take what is rejected in a review out of its fork, as one snapshot. What was written since stays."""
     reviews, versions = workspace.service(Reviews), Versions.of(workspace, review)
     if not (left_out := workspace.service(Rejections).left_out(review)):
-        raise Refusal("invalid-request", f"Nothing is rejected in review {review.id}.", "Reject a part of it first.")
+        raise invalid(f"Nothing is rejected in review {review.id}.", "Reject a part of it first.")
     undone, accepted = [], accepted_changes(workspace, review, versions, left_out)
     for number in left_out:
         change, rest = versions.change(versions.by_number[number]), accepted[number]

@@ -7,7 +7,7 @@ from pando.backend.edits.commit import SnapshotBatch
 from pando.backend.edits.keep_drafts import stage_drafts
 from pando.backend.model.manifest import folders_of
 from pando.backend.model.paths import is_within
-from pando.backend.model.refusal import Refusal
+from pando.backend.model.refusal import Refusal, invalid
 from pando.backend.model.replies.changes import Committed
 from pando.backend.model.snapshots import PERSON
 from pando.backend.model.text import clip
@@ -46,7 +46,7 @@ def include(
                 raise Refusal("not-found", message, f"`pando review show {review_id}` names them.")
             files += found
         if listed := next(filter(private.lists, files), None):
-            raise Refusal("invalid-request", f"{listed} is in .pandoignore.", "Take it out there, or copy it by hand.")
+            raise invalid(f"{listed} is in .pandoignore.", "Take it out there, or copy it by hand.")
         _keep(fork, files)
     return restage(workspace, review_id, is_cancelled, also=wanted)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from pando.backend.diff.file_changes import FileChange
 from pando.backend.diff.line_pairs import Pair
-from pando.backend.model.refusal import Refusal
+from pando.backend.model.refusal import Refusal, invalid
 from pando.backend.model.replies.review import RejectedPart
 from pando.backend.model.text import printable
 from pando.backend.review.parts import rejections_of
@@ -41,7 +41,7 @@ def choose(workspace: Workspace, review: Review, parts: Collection[str]) -> Choi
 
     if not (accepted := list(filter(None, accepted_changes(workspace, review, versions, left_out).values()))):
         hint = f"Take what you want of it with `pando review take {review.id}`, or reject the review."
-        raise Refusal("invalid-request", "Everything in the review is rejected.", hint)
+        raise invalid("Everything in the review is rejected.", hint)
     return Choice(accepted, list(rejected_parts(versions, left_out)), record)
 
 

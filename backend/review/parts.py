@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterator
 
 from pando.backend.diff.hunks import ChangedLines
 from pando.backend.diff.lines import kept_lines
-from pando.backend.model.refusal import Refusal
+from pando.backend.model.refusal import Refusal, invalid
 from pando.backend.review.meanings import declarations_in, lines_of_item
 from pando.backend.review.records import LeftOut, Rejection, Review, ReviewFile, item_key
 from pando.backend.review.reviews import Reviews
@@ -82,7 +82,7 @@ def _of_file(
         left = LeftOut(False, *lines.with_partners(old, shown.new))
         if shown and not left:
             message = "That hunk only takes back an earlier change, so the checkout would not get it."
-            raise Refusal("invalid-request", message, "Comment, if you want the earlier change.")
+            raise invalid(message, "Comment, if you want the earlier change.")
     if not left:
         raise _not_found(review, part)
     return left

@@ -20,12 +20,12 @@ from pando.backend.languages.packages.python_bytecode import is_left_by_python
 from pando.backend.model.durable import make_durable
 from pando.backend.model.ids import SnapshotId
 from pando.backend.model.snapshots import check_fork_name
-from pando.backend.sibling.find_drafts import as_held_by
 from pando.backend.sibling.git.references import references_in
 from pando.backend.sibling.git.repository import mirrored_references
 from pando.backend.sibling.placement import Placement
 from pando.backend.sibling.tree import OWN_PREFIX, Tree
 from pando.backend.store.forks import ForkSettings
+from pando.backend.workspace.file_trees import FileTree
 from pando.backend.workspace.folder_copies import walk, walk_unlocking
 from pando.backend.workspace.locations import Locations, changing
 from pando.backend.workspace.sibling_marks import DOT_PANDO, MARKER
@@ -117,7 +117,7 @@ def _remove_what_can_be_made_again(tree: Tree, head: View, has_git_work: bool) -
 
 def _is_held(tree: Tree, head: View, path: str) -> bool:
     with contextlib.suppress(OSError):
-        return path in head.manifest.by_path and tree.read(path).same_as(as_held_by(head, path))
+        return path in head.manifest.by_path and tree.read(path).same_as(FileTree(head)[path])
     return False
 
 

@@ -31,7 +31,6 @@ from pando.backend.workspace.capture.scan import capture_settings
 from pando.backend.workspace.capture.secret_files import is_likely_secret
 from pando.backend.workspace.capture.stable_read import stamp_of
 from pando.backend.workspace.capture.worktrees import is_worktree
-from pando.backend.workspace.drafts import Draft
 from pando.backend.workspace.sibling_marks import DOT_PANDO
 from pando.backend.workspace.view import View
 
@@ -44,11 +43,6 @@ _NEVER_DRAFTS = re.compile(r"\.git|node_modules|\.pnpm-store|\.DS_Store|\..+\.sw
 
 Differences = dict[str, EntryKind | None]
 _Rules = tuple[IgnoreRules, IgnoreRules]
-
-
-def as_held_by(view: View, path: str) -> Draft:
-    entry = view.manifest.by_path.get(path)
-    return Draft(path) if entry is None else Draft(path, entry.kind, entry.mode, view.content(entry))
 
 
 class DraftFinder:

@@ -4,8 +4,9 @@ import os
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from pando.backend.sibling.find_drafts import DraftFinder, as_held_by
+from pando.backend.sibling.find_drafts import DraftFinder
 from pando.backend.workspace.drafts import Draft, Drafts
+from pando.backend.workspace.file_trees import FileTree
 from pando.backend.workspace.view import View
 
 
@@ -30,7 +31,7 @@ class StoredFiles:
 
     def basis(self, path: str) -> Draft:
         """The text from which both the file that is swapped out and its replacement come."""
-        return self.drafts[path] if path in self.drafts and path not in self.set_aside else as_held_by(self.shown, path)
+        return self.drafts[path] if path in self.drafts and path not in self.set_aside else FileTree(self.shown)[path]
 
     def ensure_stored(self, path: str, status: os.stat_result, read: Callable[[], Draft]) -> bool:
         """Whether the store holds what was found at this path, if need be from now on."""
@@ -41,10 +42,10 @@ class StoredFiles:
             found = read()
         except OSError:
             return False
-        if found.deleted or found.same_as(draft or as_held_by(self.shown, path)):
+        if found.deleted or found.same_as(draft or FileTree(self.shown)[path]):
             return True
         for view, drafts in self.interrupted:
-            if found.same_as(as_held_by(view, path)) or found.same_as(drafts.get(path, Draft(path))):
+            if found.same_as(FileTree(view)[path]) or found.same_as(drafts.get(path, Draft(path))):
                 return True
         if not (self.store and self.is_project_file(path)):
             return False

@@ -13,11 +13,11 @@ from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.drafts import Restored
 from pando.backend.model.snapshots import Author
 from pando.backend.model.text import clip, counted, printable
-from pando.backend.sibling.find_drafts import as_held_by
 from pando.backend.sibling.merge_save import merge_save
 from pando.backend.sibling.service import Sibling
 from pando.backend.workspace.draft_copies import DraftCopyTable, Occasion
 from pando.backend.workspace.drafts import Draft
+from pando.backend.workspace.file_trees import FileTree
 from pando.backend.workspace.workspace import Workspace
 
 
@@ -29,7 +29,7 @@ def restore_drafts(workspace: Workspace, author: Author, copy_id: str, paths: Co
         labels = Labels(f"snapshot {head.snapshot_id}", f"copy {copy_id}")
         wanted, marked = [], set()
         for draft in drafts if paths is None else _chosen(drafts, paths):
-            merged = merge_save(as_held_by(base, draft.path), as_held_by(head, draft.path), draft, labels) or draft
+            merged = merge_save(FileTree(base)[draft.path], FileTree(head)[draft.path], draft, labels) or draft
             wanted.append(merged)
             if conflict_marker_line(merged.content) and not merged.same_as(draft):
                 marked.add(draft.path)

@@ -26,7 +26,7 @@ from pando.backend.model.snapshots import PERSON, Author
 from pando.backend.model.text import clip, counted, printable
 from pando.backend.sibling.bytecode import remove_bytecode
 from pando.backend.sibling.copy_drafts import Copied, DraftCopier
-from pando.backend.sibling.find_drafts import Differences, DraftFinder, as_held_by
+from pando.backend.sibling.find_drafts import Differences, DraftFinder
 from pando.backend.sibling.is_stored import StoredFiles
 from pando.backend.sibling.late_saves import LateSaves
 from pando.backend.sibling.merge_save import merge_save
@@ -36,6 +36,7 @@ from pando.backend.sibling.swap_note import settle_swap
 from pando.backend.sibling.tree import Tree
 from pando.backend.workspace.draft_copies import DraftCopyTable, Occasion, aside_id
 from pando.backend.workspace.drafts import Draft, Drafts
+from pando.backend.workspace.file_trees import FileTree
 from pando.backend.workspace.view import View
 from pando.backend.workspace.workspace import Workspace
 
@@ -176,7 +177,7 @@ class Updater:
         for path in sorted((path for path in paths if path not in entries), reverse=True):
             tree.remove(path)
         for entry in (entries[path] for path in sorted(paths) if path in entries):
-            status = tree.put(as_held_by(view, entry.path), twins.get(entry.link_group))
+            status = tree.put(FileTree(view)[entry.path], twins.get(entry.link_group))
             self.finder.written(entry, status)
             if entry.link_group:
                 twins[entry.link_group] = entry.path
@@ -186,15 +187,15 @@ class Updater:
         is_edit = position.selects == self._shown.selects or head.snapshot_id == old.snapshot_id
         last_kept, kept = self._kept_since(old, position)
         changed = {path for path in _differing(old, head) if path not in kept}
-        changed |= {path for path, draft in kept.items() if not draft.same_as(as_held_by(head, path))}
+        changed |= {path for path, draft in kept.items() if not draft.same_as(FileTree(head)[path])}
         around = changed.union(*map(folders_of, changed))
         drafts = self._drafts_in_play(old, around, kept, is_quiet=is_edit and not interrupted)
         settled = self._already_stored(drafts, kept, changed, head, interrupted)
         unsettled = [draft for path, draft in drafts.items() if path not in settled]
         merged: dict[str, Draft] = {}
         for draft in (draft for draft in unsettled if is_edit and draft.path in changed):
-            base = kept.get(draft.path) or as_held_by(old, draft.path)
-            if result := merge_save(base, as_held_by(head, draft.path), draft):
+            base = kept.get(draft.path) or FileTree(old)[draft.path]
+            if result := merge_save(base, FileTree(head)[draft.path], draft):
                 merged[draft.path] = result
         aside = {
             draft.path: draft
@@ -203,7 +204,7 @@ class Updater:
         }
         self._drafts.set_aside(last_kept.snapshot_id, aside.values())
         self.copier.note_move([*kept, *aside])
-        right = {path for path in settled if drafts[path].same_as(as_held_by(head, path))}
+        right = {path for path in settled if drafts[path].same_as(FileTree(head)[path])}
         paths = (changed | settled | aside.keys()) - right - merged.keys()
         returning = self._drafts.set_aside_with(head.snapshot_id)
         self._remember_ignored(old, [*paths, *merged, *(draft.path for draft in returning)])
@@ -224,7 +225,7 @@ class Updater:
         workspace, last, kept = self._workspace, old, dict[str, Draft]()
         for snapshot in workspace.store.history.keeps_of(workspace.fork, self._shown.newest, position.newest):
             last = workspace.view(snapshot.id)
-            kept |= {path: as_held_by(last, path) for path in _differing(workspace.view(snapshot.parent_id), last)}
+            kept |= {path: FileTree(last)[path] for path in _differing(workspace.view(snapshot.parent_id), last)}
         return last, kept
 
     def _drafts_in_play(
@@ -285,9 +286,9 @@ class Updater:
         self, drafts: dict[str, Draft], kept: dict[str, Draft], changed: set[str], head: View, interrupted: list[View]
     ) -> set[str]:
         """The drafts that the store holds already: they were kept, or an attempt that was cut short wrote them."""
-        candidates = [*kept.values(), *(as_held_by(head, path) for path in changed & drafts.keys())]
+        candidates = [*kept.values(), *(FileTree(head)[path] for path in changed & drafts.keys())]
         for view in interrupted:
-            candidates += [as_held_by(view, path) for path in _differing(view, head) & drafts.keys()]
+            candidates += [FileTree(view)[path] for path in _differing(view, head) & drafts.keys()]
             candidates += self._drafts.set_aside_with(view.snapshot_id)
         return {each.path for each in candidates if each.path in drafts and each.same_as(drafts[each.path])}
 

@@ -23,6 +23,11 @@ SNAPSHOT_COLUMNS = """id, parent_id, base_id, type, operation, summary, author, 
     dependency_generation, fork, merged_id"""
 
 
+def snapshots_where(database: StoreDatabase, clauses: str, *parameters: object) -> list[Snapshot]:
+    rows = database.rows(f"SELECT {SNAPSHOT_COLUMNS} FROM snapshots WHERE {clauses}", *parameters)
+    return [Snapshot(*row) for row in rows]
+
+
 class History:
     def __init__(self, database: StoreDatabase) -> None:
         self._database = database
@@ -85,15 +90,11 @@ class History:
                 self.move_head(snapshot.fork, snapshot.id)
 
     def snapshot(self, snapshot_id: int) -> Snapshot | None:
-        row = self._database.row(f"SELECT {SNAPSHOT_COLUMNS} FROM snapshots WHERE id = ?", snapshot_id)
-        return Snapshot(*row) if row else None
+        return next(iter(snapshots_where(self._database, "id = ?", snapshot_id)), None)
 
     def since(self, snapshot_id: int, limit: int) -> list[Snapshot]:
         """Snapshots newer than this one on any branch, oldest first."""
-        rows = self._database.rows(
-            f"SELECT {SNAPSHOT_COLUMNS} FROM snapshots WHERE id > ? ORDER BY id LIMIT ?", snapshot_id, limit
-        )
-        return [Snapshot(*row) for row in rows]
+        return snapshots_where(self._database, "id > ? ORDER BY id LIMIT ?", snapshot_id, limit)
 
     def newest_of(self, fork: str) -> SnapshotId:
         """The last snapshot that this fork has made, or 0. Its next one has a higher number."""
@@ -102,12 +103,8 @@ class History:
 
     def keeps_of(self, fork: str, after: int, up_to: int) -> list[Snapshot]:
         """The snapshots that this fork has made of its drafts, oldest first."""
-        rows = self._database.rows(
-            f"""SELECT {SNAPSHOT_COLUMNS} FROM snapshots
-                WHERE id > ? AND id <= ? AND fork = ? AND operation = 'keep' ORDER BY id""",
-            *(after, up_to, fork),
-        )
-        return [Snapshot(*row) for row in rows]
+        clauses = "id > ? AND id <= ? AND fork = ? AND operation = 'keep' ORDER BY id"
+        return snapshots_where(self._database, clauses, after, up_to, fork)
 
     def ancestors(self, snapshot_id: SnapshotId, limit: int = -1) -> list[SnapshotId]:
         """This snapshot and its line of first parents, newest first. `workspace/descent.py` follows merges too."""

@@ -8,7 +8,7 @@ import msgspec
 from pando.backend.model.ids import SnapshotId
 from pando.backend.model.snapshots import Snapshot
 from pando.backend.store.database import StoreDatabase
-from pando.backend.store.history import SNAPSHOT_COLUMNS
+from pando.backend.store.history import snapshots_where
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +44,7 @@ def ancestry(
              AND (?6 IS NULL OR replace(created_at, 'Z', '000') <= ?6) LIMIT ?7""",
         *(_json(starts), 0, types, operations, history_filter.since, history_filter.until, limit),
     )
-    return _newest(database, "id IN (SELECT value FROM json_each(?))", _json(ids), limit)
+    return snapshots_where(database, "id IN (SELECT value FROM json_each(?)) ORDER BY id DESC", _json(ids))
 
 
 def starts_from(database: StoreDatabase, starts: Sequence[SnapshotId], newest: SnapshotId) -> list[SnapshotId]:
@@ -58,9 +58,5 @@ def _json(values: Sequence[object]) -> str:
 
 def tips(database: StoreDatabase, start: int, limit: int) -> list[Snapshot]:
     """The snapshots from this one down that have no child."""
-    return _newest(database, "id IN (SELECT snapshot_id FROM branch_tips WHERE snapshot_id <= ?)", start, limit)
-
-
-def _newest(database: StoreDatabase, condition: str, parameter: object, limit: int) -> list[Snapshot]:
-    statement = f"SELECT {SNAPSHOT_COLUMNS} FROM snapshots WHERE {condition} ORDER BY id DESC LIMIT ?"
-    return [Snapshot(*row) for row in database.rows(statement, parameter, limit)]
+    clauses = "id IN (SELECT snapshot_id FROM branch_tips WHERE snapshot_id <= ?) ORDER BY id DESC LIMIT ?"
+    return snapshots_where(database, clauses, start, limit)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Json, Refusal, invalid
 from pando.backend.model.replies.base import Reply
 from pando.backend.model.requests import Request, read_request
 from pando.backend.model.snapshots import Author
@@ -75,5 +75,5 @@ class Actions:
             return {"actions": list(sections), "text": opening.strip()}
         if topic not in sections:
             hint = f"The actions are {', '.join(sections)}."
-            raise Refusal("invalid-request", f"There is no action {clip(topic, 80)!r}.", hint)
+            raise invalid(f"There is no action {clip(topic, 80)!r}.", hint)
         return {"topic": topic, "text": sections[topic].strip()}

@@ -8,6 +8,7 @@ from urllib.parse import quote, unquote
 from pando.backend.browse.constructs import routes_in
 from pando.backend.languages.capabilities.serve_routes import App, HttpRequest, Serving
 from pando.backend.model.manifest import Entry
+from pando.backend.model.paths import is_within
 from pando.backend.model.refusal import Place, Refusal, invalid
 from pando.backend.model.text import clip
 from pando.backend.workspace.view import View
@@ -52,7 +53,7 @@ def app_for(view: View, request: HttpRequest, folder: str) -> tuple[Serving, App
     if not servings:
         hint = "Name one with --app FILE#NAME, or call a function as FILE#EXPORT."
         raise Refusal("not-found", "Pando finds no web app in the project.", hint)
-    apps = [app for app in servings if app.folder and _is_within(folder, app.folder)] or list(servings)
+    apps = [app for app in servings if app.folder and is_within(folder, app.folder)] or list(servings)
     if len(apps) > 1:
         nearest = _with_route(view, {app: servings[app] for app in apps}, request)
         apps = [app for app in apps if app in nearest] or apps
@@ -69,17 +70,13 @@ def _servings(view: View) -> list[Serving]:
     ]
 
 
-def _is_within(path: str, folder: str) -> bool:
-    return not folder or f"{path}/".startswith(f"{folder}/")
-
-
 def _nearest(view: View, servings: dict[App, Serving], file: Entry) -> list[App]:
     """Of the apps of the file's language and project."""
     language = view.language(view.source(file))
     nearness = {
         app: (len(app.folder), len(os.path.commonpath([app.entry.path, file.path])))
         for app, serving in servings.items()
-        if serving.language is language and _is_within(file.path, app.folder)
+        if serving.language is language and is_within(file.path, app.folder)
     }
     return [app for app in nearness if nearness[app] == max(nearness.values())]
 

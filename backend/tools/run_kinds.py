@@ -12,7 +12,7 @@ from pando.backend.languages.capabilities.call_function import Calling
 from pando.backend.languages.capabilities.serve_routes import App, HttpRequest, Serving
 from pando.backend.model.limits import MAX_BODY_BYTES, MAX_CALLED_CODE_BYTES, MIB
 from pando.backend.model.manifest import Entry
-from pando.backend.model.refusal import Refusal
+from pando.backend.model.refusal import Refusal, invalid
 from pando.backend.model.replies.jobs import EndpointCall, Reindexed
 from pando.backend.model.text import clip
 from pando.backend.review.build import view_of
@@ -66,7 +66,7 @@ def work(call: Call, kind: str, target: str, folder: str, options: RouteOptions)
         head = call.workspace.view()
         return reindex(head, sources_meant(head, target, folder), call.cancelled.is_set)
     if kind != "endpoint":
-        raise Refusal("invalid-request", f"The host has no part in a {kind}.", "Leave out --here.")
+        raise invalid(f"The host has no part in a {kind}.", "Leave out --here.")
     if is_route(target):
         view, request = _with_drafts(call.workspace), http_request(target, options.headers, has_body=False)
         serving, app = _app(view, request, folder, options)
@@ -83,7 +83,7 @@ def work(call: Call, kind: str, target: str, folder: str, options: RouteOptions)
 def _within(folder: str, given: str) -> str:
     path = os.path.normpath(os.path.join(folder, given))
     if path.partition("/")[0] in ("", "..") or "\0" in path:
-        raise Refusal("invalid-request", f"{clip(given, 200)!r} is not in the project.", "Give a relative path.")
+        raise invalid(f"{clip(given, 200)!r} is not in the project.", "Give a relative path.")
     return "" if path == "." else path
 
 
@@ -121,9 +121,9 @@ def _endpoint(workspace: Workspace, target: str, folder: str, options: RouteOpti
     given, _, name = target.rpartition("#")
     if not (given and name):
         hint = "Name a route, as in /api/tickets or 'PUT /api/tickets/7', or an export, as in src/api.ts#listTickets."
-        raise Refusal("invalid-request", f"{clip(target, 200)!r} is neither a route nor FILE#EXPORT.", hint)
+        raise invalid(f"{clip(target, 200)!r} is neither a route nor FILE#EXPORT.", hint)
     if options.app or options.headers:
-        raise Refusal("invalid-request", "A function takes neither an app nor headers.", "Give those with a route.")
+        raise invalid("A function takes neither an app nor headers.", "Give those with a route.")
     view = _with_drafts(workspace)
     entry = _file(view, _within(folder, given))
     if not entry.language:
@@ -152,5 +152,5 @@ def _checked(body: str) -> str:
         json.loads(body, parse_constant=refuse)
     except (ValueError, RecursionError) as error:
         hint = """Quote it for the shell, as in --body '{"status": "open"}'."""
-        raise Refusal("invalid-request", f"The body is not JSON: {error}.", hint) from error
+        raise invalid(f"The body is not JSON: {error}.", hint) from error
     return body

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from pando.backend.diff.file_changes import FileChange
-from pando.backend.diff.hunks import ChangedLines, hunks_of
+from pando.backend.diff.hunks import ChangedLines
 from pando.backend.diff.merge_lines import conflict_marker_line, merge_lines
 from pando.backend.diff.unified import patch_of
 from support.reviews import LINES, draft
@@ -18,7 +18,7 @@ def change(old, new, path="a"):
 
 
 def counts(changed):
-    marks = [line.mark for hunk in hunks_of(changed) for line in hunk.lines()]
+    marks = [line.mark for hunk in ChangedLines(changed).hunks for line in hunk.lines()]
     return marks.count("+"), marks.count("-")
 
 
@@ -63,13 +63,13 @@ def test_counts_are_those_of_git_and_git_applies_the_patches(tmp_path):
 def test_two_edits_in_a_repetitive_file_are_two_hunks(length):
     lines = [f"{n % 7},same,0\n" for n in range(length)]
     changed = change("".join(lines), "".join([*lines[:2], "first\n", *lines[3:-3], "last\n", *lines[-2:]]))
-    assert (len(hunks_of(changed)), counts(changed)) == (2, (2, 2))
+    assert (len(ChangedLines(changed).hunks), counts(changed)) == (2, (2, 2))
 
 
 def test_the_worst_cases_take_no_quadratic_time():
     def seconds(old, new):
         began = time.process_time()
-        assert hunks_of(change("".join(old), "".join(new)))
+        assert ChangedLines(change("".join(old), "".join(new))).hunks
         return time.process_time() - began
 
     chance = random.Random(1)

@@ -1,5 +1,6 @@
 """Conflicts in source as people read them: a message that names both sides, and the file with markers."""
 
+from codecs import BOM_UTF8
 from collections.abc import Collection, Sequence
 
 from pando.backend.diff.lines import find_edits
@@ -13,7 +14,6 @@ from pando.backend.model.text import clip
 from pando.backend.workspace.drafts import Draft
 from pando.backend.workspace.view import View
 
-_BOM = b"\xef\xbb\xbf"
 _NAMED = ("function", "method", "accessor", "constructor", "class", "interface", "type", "enum")
 
 
@@ -47,8 +47,8 @@ def marked_differences(ours: bytes, theirs: bytes, labels: Labels, lines: Collec
 
     One of those that is the same in both is marked by itself, as ours.
     """
-    mark = _BOM if theirs.startswith(_BOM) else b""
-    mine, other = (split_lines(text.removeprefix(_BOM)) for text in (ours, theirs))
+    mark = BOM_UTF8 if theirs.startswith(BOM_UTF8) else b""
+    mine, other = (split_lines(text.removeprefix(BOM_UTF8)) for text in (ours, theirs))
     stretches = {
         (edit.new_start, edit.new_end): (mine[edit.old_start : edit.old_end], other[edit.new_start : edit.new_end])
         for edit in find_edits(mine, other)

@@ -10,6 +10,7 @@ takes its comments and its indentation along. What follows the last trail is the
 """
 
 import re
+from codecs import BOM_UTF8
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -21,7 +22,6 @@ from pando.backend.model.syntax import Ids, Node, Source
 _HEADER = re.compile(rb"(?s:.*)\n[ \t]*\r?\n|(?:\xef\xbb\xbf)?(?:#![^\n]*\n)?")
 _INDENT = re.compile(rb"[ \t]*")
 T = TypeVar("T", bytes, bool)
-_BOM = b"\xef\xbb\xbf"
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ def indentation_of(node: Node) -> bytes:
 
 def begins_line(node: Node) -> bool:
     text = node.source.text
-    return not text[text.rfind(b"\n", 0, node.start) + 1 : node.start].removeprefix(_BOM).strip()
+    return not text[text.rfind(b"\n", 0, node.start) + 1 : node.start].removeprefix(BOM_UTF8).strip()
 
 
 def shifted(lead: bytes, old: bytes, new: bytes) -> bytes:
@@ -93,10 +93,10 @@ def merged_trivia(old: bytes, ours: bytes, theirs: bytes) -> bytes | None:
     """A change of blanks gives way to a change of comments. None if both changed the same line of a comment."""
     if ours in (old, theirs) or theirs == old:
         return chosen(old, ours, theirs)
-    if any(text.startswith(_BOM) for text in (old, ours, theirs)):
-        mark = chosen(old.startswith(_BOM), ours.startswith(_BOM), theirs.startswith(_BOM))
-        rest = merged_trivia(old.removeprefix(_BOM), ours.removeprefix(_BOM), theirs.removeprefix(_BOM))
-        return _BOM + rest if mark and rest is not None else rest
+    if any(text.startswith(BOM_UTF8) for text in (old, ours, theirs)):
+        mark = chosen(old.startswith(BOM_UTF8), ours.startswith(BOM_UTF8), theirs.startswith(BOM_UTF8))
+        rest = merged_trivia(old.removeprefix(BOM_UTF8), ours.removeprefix(BOM_UTF8), theirs.removeprefix(BOM_UTF8))
+        return BOM_UTF8 + rest if mark and rest is not None else rest
     indents = [text[len(text.rstrip(b" \t")) :] for text in (old, ours, theirs)]
     indent = chosen(*indents)
     old, ours, theirs = (shifted(text, own, indent) for text, own in zip((old, ours, theirs), indents, strict=True))

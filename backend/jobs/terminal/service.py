@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from pando.backend.jobs.colours import uncoloured
 from pando.backend.model.limits import TERMINAL_SIZE
-from pando.backend.model.refusal import Refusal
+from pando.backend.model.refusal import Refusal, invalid
 from pando.backend.model.snapshots import Author
 from pando.backend.workspace.workspace import Workspace
 
@@ -44,4 +44,4 @@ def recover_screen(folder: Path) -> None:
 
 
 def has_ended() -> Refusal:
-    return Refusal("invalid-request", "The job has ended, so it takes no input.", "Start it again.")
+    return invalid("The job has ended, so it takes no input.", "Start it again.")

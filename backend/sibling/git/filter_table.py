@@ -2,10 +2,10 @@
 
 import io
 import os
-import uuid
 from collections.abc import Collection
 from pathlib import Path
 
+from pando.backend.model.durable import replace_file
 from pando.backend.sibling.git.filter import entry_name
 from pando.backend.sibling.git.scratch import ScratchRepository, content_of
 from pando.backend.workspace.capture.git import ask_git
@@ -34,11 +34,5 @@ def record_filtered(
     for path in paths:
         if (size := stored.readline().split()[-1]).isdigit():
             cleaned = stored.read(int(size) + 1)[:-1]
-            _write(table / entry_name(b"smudge", os.fsencode(path), cleaned), unknown[path])
-            _write(table / entry_name(b"clean", os.fsencode(path), unknown[path]), cleaned)
-
-
-def _write(file: Path, content: bytes) -> None:
-    partial = file.with_name(f"{uuid.uuid4().hex}.partial")
-    partial.write_bytes(content)
-    partial.replace(file)
+            replace_file(table / entry_name(b"smudge", os.fsencode(path), cleaned), unknown[path])
+            replace_file(table / entry_name(b"clean", os.fsencode(path), unknown[path]), cleaned)

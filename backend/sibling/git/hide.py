@@ -9,9 +9,9 @@ import errno
 import os
 import re
 import threading
-import uuid
 from pathlib import Path
 
+from pando.backend.model.durable import replace_file
 from pando.backend.sibling.git.scratch import content_of
 from pando.backend.workspace.capture.git import ask_git
 
@@ -39,9 +39,7 @@ def stop_hiding(folder: Path) -> None:
         file, lines = found
         with _LOCK, contextlib.suppress(OSError):
             if lines in (present := file.read_bytes()):
-                partial = file.resolve().with_name(f"{file.name}.{uuid.uuid4().hex}")
-                partial.write_bytes(present.replace(lines, b""))
-                partial.replace(file.resolve())
+                replace_file(file.resolve(), present.replace(lines, b""))
 
 
 def _exclusion(folder: Path) -> tuple[Path, bytes] | None:

@@ -18,6 +18,7 @@ from pathlib import Path
 
 import msgspec
 
+from pando.backend.model.durable import replace_file
 from pando.backend.sibling.dot_pando import dot_pando_root
 from pando.backend.sibling.git.remove_objects import remove_objects
 from pando.backend.sibling.git.scratch import ScratchRepository, content_of
@@ -99,9 +100,7 @@ class KeptObjects:
         return msgspec.msgpack.decode(stored, type=_Record) if stored else _Record()
 
     def _write(self, record: _Record) -> None:
-        partial = self._record.with_suffix(".partial")
-        partial.write_bytes(msgspec.msgpack.encode(record))
-        partial.replace(self._record)
+        replace_file(self._record, msgspec.msgpack.encode(record))
 
     def _begin(self, scratch: ScratchRepository) -> _Record:
         record = self._read()

@@ -19,6 +19,7 @@ from pando.backend.pano.board import Board, seen_item
 from pando.backend.pano.markdown import Item
 from pando.backend.pano.members import Member, Writer
 from pando.backend.pano.session import WorkspaceBoardSession
+from pando.backend.tools.catalog.pano import OfDoc
 from pando.backend.tools.tool import Call, tool
 
 
@@ -58,11 +59,7 @@ class GiveRequest(Request, frozen=True):
             raise ValueError("`name` and `fork` are for a single new agent")
 
 
-class ChecklistRequest(Request, frozen=True):
-    id: Id
-
-
-class HandOutRequest(ChecklistRequest, frozen=True):
+class HandOutRequest(OfDoc, frozen=True):
     """With a `version`, a doc that has changed since is refused."""
 
     recipe: str
@@ -122,7 +119,7 @@ def _hand_out(call: Call, request: HandOutRequest) -> HandOut:
 
 
 @tool("checklist-cancel", "Withdraw a doc's waiting items, and stop its agents.", audience="person")
-def _cancel(call: Call, request: ChecklistRequest) -> CancelledHandOut:
+def _cancel(call: Call, request: OfDoc) -> CancelledHandOut:
     return cancel(call.workspace.main, parse_id(request.id))
 
 

@@ -11,10 +11,11 @@ from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.pipeline import run_edit
 from pando.backend.edits.planners.edit import StepsFailed, TextStep, plan_edit
 from pando.backend.model.cache import ServiceCache
-from pando.backend.model.limits import MAX_PATH_BYTES, MAX_REFUSED_EDIT_BYTES, MAX_TEXT_EDITS
+from pando.backend.model.limits import MAX_REFUSED_EDIT_BYTES, MAX_TEXT_EDITS
 from pando.backend.model.refusal import Json, Refusal, invalid
 from pando.backend.model.requests import Request
 from pando.backend.tools.mutation import MutationRequest, edit_for
+from pando.backend.tools.targets import PathText
 from pando.backend.tools.tool import Call, tool
 from pando.backend.workspace.view import WorkspaceReader
 
@@ -58,7 +59,7 @@ _REPAIRS = {
 
 
 class FileEdit(Request, frozen=True, rename=None):
-    file_path: Annotated[str, Meta(min_length=1, max_length=MAX_PATH_BYTES)] | None = None
+    file_path: PathText | None = None
     old_string: str | None = None
     new_string: str | None = None
     replace_all: bool | None = None
@@ -81,9 +82,7 @@ class FileEdit(Request, frozen=True, rename=None):
 
 
 class EditRequest(MutationRequest, frozen=True):
-    file_path: Annotated[str, Meta(min_length=1, max_length=MAX_PATH_BYTES)] | None = field(
-        default=None, name="file_path"
-    )
+    file_path: PathText | None = field(default=None, name="file_path")
     old_string: str | None = field(default=None, name="old_string")
     new_string: str | None = field(default=None, name="new_string")
     replace_all: bool | None = field(default=None, name="replace_all")

@@ -8,7 +8,7 @@ from msgspec import Meta
 from pando.backend.jobs.runs.service import Runs
 from pando.backend.jobs.service import Jobs
 from pando.backend.model.limits import MAX_JOB_SECONDS, RUN_SECONDS
-from pando.backend.model.refusal import Refusal
+from pando.backend.model.refusal import Refusal, invalid
 from pando.backend.model.replies.jobs import EndpointCall, Reindexed, RunList, RunState
 from pando.backend.model.requests import Request
 from pando.backend.tools.tool import Call, tool
@@ -93,6 +93,6 @@ def _runs(call: Call, request: RunsRequest) -> RunList | RunState:
     run = runs.get(int(request.run_id))
     if request.action == "cancel":
         if run not in runs.of(call.author):
-            raise Refusal("invalid-request", f"Run {run.number} is someone else's.", "`run list` gives your own.")
+            raise invalid(f"Run {run.number} is someone else's.", "`run list` gives your own.")
         call.workspace.main.service(Jobs).cancel(run.job_id)
     return runs.describe(run)

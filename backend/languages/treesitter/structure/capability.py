@@ -1,6 +1,7 @@
 """Structural edits of a described language: bodies, new code, comments, and keywords that depend on their place."""
 
 import re
+from codecs import BOM_UTF8
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -18,11 +19,11 @@ from pando.backend.languages.treesitter.description import Description
 from pando.backend.languages.treesitter.language import DescribedLanguage
 from pando.backend.languages.treesitter.structure.extents import BODY_ROLES, Extent, extents_of, whole_extents
 from pando.backend.languages.treesitter.structure.fragments import read_fragment
-from pando.backend.languages.treesitter.structure.indentation import BOM, newline_of, with_newline
+from pando.backend.languages.treesitter.structure.indentation import newline_of, with_newline
 from pando.backend.languages.treesitter.structure.lists import Arrangement, needs_filler
 from pando.backend.languages.treesitter.structure.writer import Writer
 from pando.backend.model.ids import NodeId
-from pando.backend.model.refusal import Place, Refusal
+from pando.backend.model.refusal import Place, Refusal, invalid
 from pando.backend.model.splices import Rewrite, Splice
 from pando.backend.model.syntax import Node, Source
 
@@ -66,20 +67,18 @@ class DescribedStructuring(Structuring):
         description, source = self.language.description, node.source
         node = node if node.row else source.token_at(0)
         if any(each.kind in description.strings and each.start < node.start for each in node.ancestors()):
-            raise Refusal(
-                "invalid-request", f"Node {node.id} is inside a string.", "Use the string, or a node around it."
-            )
+            raise invalid(f"Node {node.id} is inside a string.", "Use the string, or a node around it.")
         start, end = (node.full_start, node.start) if node.row else (0, len(source.text))
         newline = newline_of(source)
-        text = with_newline(trivia.encode(), newline).removeprefix(BOM)
+        text = with_newline(trivia.encode(), newline).removeprefix(BOM_UTF8)
         pattern = re.compile(rb"(?:#![^\r\n]*)?(?>[\s,]|\\\r?\n|%s)*" % description.comment)
-        if not pattern.fullmatch(source.text[start:end].removeprefix(BOM)):
-            raise Refusal("invalid-request", f"A directive stands before node {node.id}.", "Change it with edit.")
+        if not pattern.fullmatch(source.text[start:end].removeprefix(BOM_UTF8)):
+            raise invalid(f"A directive stands before node {node.id}.", "Change it with edit.")
         if not pattern.fullmatch(text):
             hint = "Send white space and complete comments only. Code goes in with insert."
             raise Refusal("syntax-error", "`trivia` holds something other than white space and comments.", hint)
         if start == 0:
-            start = len(BOM) if source.text.startswith(BOM) else 0
+            start = len(BOM_UTF8) if source.text.startswith(BOM_UTF8) else 0
             if (shebang := _SHEBANG.match(source.text, start, end)) and not text.startswith(b"#!"):
                 start, text = shebang.end(), newline + text.removeprefix(newline)
         return Splice(start, end, (text,))

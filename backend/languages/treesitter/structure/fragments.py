@@ -10,6 +10,7 @@ the code; the code is indented for the place, but never within a string; and cod
 indentation on its first line and all of it on the others.
 """
 
+from codecs import BOM_UTF8
 from dataclasses import replace
 
 import numpy as np
@@ -18,7 +19,6 @@ from pando.backend.languages.capabilities.structure import Fragment, Numbering
 from pando.backend.languages.treesitter.description import Description
 from pando.backend.languages.treesitter.structure.extents import BODY_ROLES, closer_of
 from pando.backend.languages.treesitter.structure.indentation import (
-    BOM,
     Margin,
     free_lines,
     indent_after,
@@ -31,17 +31,17 @@ from pando.backend.languages.treesitter.structure.indentation import (
     with_newline,
 )
 from pando.backend.languages.treesitter.tables import table_of
-from pando.backend.model.refusal import Refusal
+from pando.backend.model.refusal import Refusal, invalid
 from pando.backend.model.syntax import Node, Source, SyntaxTable
 
 
 def read_fragment(description: Description, slot: Node, code: bytes, numbering: Numbering) -> Fragment:
     """An expression that would regroup its neighbours is read in parentheses, and is given them again when placed."""
     margin = margin_at(description, slot.source, slot.start)
-    alone = _parsed(description, slot, with_newline(code.removeprefix(BOM), margin.newline))
+    alone = _parsed(description, slot, with_newline(code.removeprefix(BOM_UTF8), margin.newline))
     if not len(alone.table.tokens):
         hint = "A comment goes in with transform-nodes, as the leading trivia of a node."
-        raise Refusal("invalid-request", "`code` holds only comments.", hint)
+        raise invalid("`code` holds only comments.", hint)
     before, after = _surroundings(slot, margin)
     known = len(description.reader.flaws(_context(slot).code))
     refusals = []

@@ -1,6 +1,7 @@
 """Moving code from one indentation to another, without touching what a string holds."""
 
 import re
+from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,7 +12,6 @@ from pando.backend.languages.treesitter.description import Description
 from pando.backend.model.splices import Splice
 from pando.backend.model.syntax import Source
 
-BOM = b"\xef\xbb\xbf"
 _LINE = re.compile(rb"(\r?\n)([ \t]*)(?=([^\r\n]?))")
 _OPENING = re.compile(rb"^([ \t]*)[^\s*/#][^\n]*[{:]\r?\n(?:\r?\n)*\1([ \t]+)\S", re.MULTILINE)
 
@@ -44,7 +44,7 @@ def steps_in(text: bytes) -> Counter[bytes]:
 
 
 def _steps(source: Source) -> Counter[bytes]:
-    return steps_in(source.text.removeprefix(BOM))
+    return steps_in(source.text.removeprefix(BOM_UTF8))
 
 
 def unit_of(description: Description, source: Source) -> bytes:
@@ -53,7 +53,7 @@ def unit_of(description: Description, source: Source) -> bytes:
 
 
 def line_before(text: bytes, offset: int) -> bytes:
-    return text[text.rfind(b"\n", 0, offset) + 1 : offset].removeprefix(BOM)
+    return text[text.rfind(b"\n", 0, offset) + 1 : offset].removeprefix(BOM_UTF8)
 
 
 def indent_of(line: bytes) -> bytes:

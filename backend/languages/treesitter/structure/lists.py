@@ -1,5 +1,6 @@
 """The splice that gives a list new values, in the layout that it has."""
 
+from codecs import BOM_UTF8
 from collections.abc import Mapping
 from dataclasses import replace
 from itertools import pairwise
@@ -7,7 +8,7 @@ from itertools import pairwise
 from pando.backend.languages.capabilities.structure import Refill
 from pando.backend.languages.treesitter.description import Description
 from pando.backend.languages.treesitter.structure.extents import BODY_ROLES, Extent, closer_of, extents_of
-from pando.backend.languages.treesitter.structure.indentation import BOM, with_newline
+from pando.backend.languages.treesitter.structure.indentation import with_newline
 from pando.backend.languages.treesitter.structure.separators import Spacing, begins_line, is_blank
 from pando.backend.languages.treesitter.structure.writer import Writer
 from pando.backend.model.splices import Splice
@@ -106,7 +107,7 @@ class Arrangement:
         if self._old and (not self._spread or begins_line(self._old[0]) or sequence.start == sequence.owner.start):
             return self._old[0].start, b""
         if sequence.row == 1:
-            is_open = self._text.removeprefix(BOM)[-1:] not in (b"", b"\n")
+            is_open = self._text.removeprefix(BOM_UTF8)[-1:] not in (b"", b"\n")
             return len(self._text), spacing.newline if is_open else b""
         limit = self._old[0].start if self._old else self._following()
         start = sequence.full_start + len(self._text[sequence.full_start : limit].rstrip())

@@ -1,5 +1,6 @@
 """How one list is laid out: its punctuation, and the white space around its values."""
 
+from codecs import BOM_UTF8
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
@@ -17,7 +18,6 @@ from pando.backend.model.syntax import MISSING, Node
 
 _OPERATORS = {"UnionType": b"|", "IntersectionType": b"&"}
 _CLAUSES = ("CaseClause", "DefaultClause")
-_BOM = b"\xef\xbb\xbf"
 
 
 def is_terminated_list(sequence: Node) -> bool:
@@ -55,7 +55,7 @@ class Layout:
         self._terminated, self._commas = is_terminated_list(sequence), is_comma_list(sequence)
         self._closed = not (is_open(sequence) or sequence.field in ("declarations", "types") or self._owner in _CLAUSES)
         first = extents[0].start if extents and is_open(sequence) else sequence.full_start
-        first = first or (len(_BOM) if source.text.startswith(_BOM) else 0)
+        first = first or (len(BOM_UTF8) if source.text.startswith(BOM_UTF8) else 0)
         stop = extents[-1].end if extents else first
         last = next_token_start(source, stop) if self._closed else stop
         edges = [first, *(edge for each in extents for edge in (each.start, each.end)), last]

@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 
 from pando.backend.model.ids import parse_id
 from pando.backend.model.limits import BOARD_PAGE_CARDS, MAX_TITLE_CHARACTERS
-from pando.backend.model.refusal import Refusal
+from pando.backend.model.refusal import invalid
 from pando.backend.model.replies.pano import (
     AssignedDoc,
     Cards,
@@ -17,11 +17,12 @@ from pando.backend.model.replies.pano import (
     PanoState,
     Task,
 )
-from pando.backend.model.requests import Count, Id, Request
+from pando.backend.model.requests import Count, Request
 from pando.backend.pano import checklists
 from pando.backend.pano.files import describe_file
 from pando.backend.pano.markdown import Item
 from pando.backend.pano.session import WorkspaceBoardSession
+from pando.backend.tools.catalog.pano import OfDoc
 from pando.backend.tools.tool import Call, tool
 
 
@@ -31,11 +32,7 @@ class CardsRequest(Request, frozen=True):
     limit: Annotated[int, Meta(ge=1, le=BOARD_PAGE_CARDS)] = BOARD_PAGE_CARDS
 
 
-class DocRequest(Request, frozen=True):
-    id: Id
-
-
-class ItemRequest(DocRequest, frozen=True):
+class ItemRequest(OfDoc, frozen=True):
     version: int
     index: Count
     key: int
@@ -48,7 +45,7 @@ class ItemRequest(DocRequest, frozen=True):
             raise ValueError("Give exactly one of `done`, `manual` and `assignTo`")
 
 
-class ToTaskRequest(DocRequest, frozen=True):
+class ToTaskRequest(OfDoc, frozen=True):
     workspace: str
 
 
@@ -66,7 +63,7 @@ def _cards(call: Call, request: CardsRequest) -> Cards:
 
 
 @tool("pano-doc", "Read a doc in blocks.", audience="person", read_only=True)
-def _doc(call: Call, request: DocRequest) -> OpenDoc:
+def _doc(call: Call, request: OfDoc) -> OpenDoc:
     board = call.workspace.service(WorkspaceBoardSession).board
     with board.database.reading():
         doc = board.docs.get(parse_id(request.id))
@@ -92,7 +89,7 @@ def _item(call: Call, request: ItemRequest) -> Doc | AssignedDoc:
             if request.manual is None:
                 return checklists.ticked(doc["markdown"], item, bool(request.done))
             if not item.chips:
-                raise Refusal("invalid-request", "The item follows no task.", "Assign it first.")
+                raise invalid("The item follows no task.", "Assign it first.")
             return checklists.with_manual(doc["markdown"], item, request.manual)
 
         doc = board.change_item(parse_id(request.id), request.version, request.index, request.key, change)

@@ -28,11 +28,10 @@ from pando.backend.panes.find import find, find_text
 from pando.backend.panes.node_rows import node_rows
 from pando.backend.panes.problems import problems_of
 from pando.backend.panes.uses import definition_of, symbol_at, uses_of
+from pando.backend.tools.targets import Line
 from pando.backend.tools.tool import Call, tool
 from pando.backend.workspace.index.syntax_trees import in_batches
 from pando.backend.workspace.view import View
-
-Line = Annotated[int, Meta(ge=1)]
 
 
 class SpotRequest(Request, frozen=True):

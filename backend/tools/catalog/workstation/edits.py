@@ -10,7 +10,7 @@ from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.pipeline import run_edit
 from pando.backend.languages.registry import language_of
 from pando.backend.model.ids import parse_id
-from pando.backend.model.limits import MAX_FIND_CHARACTERS, MAX_PATH_BYTES, PAGE_SIZE
+from pando.backend.model.limits import MAX_FIND_CHARACTERS, PAGE_SIZE
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.replies.code import EditableText, MoveTargets, Subject, Trial
 from pando.backend.model.requests import Count, Id, Request, optional_id
@@ -22,6 +22,7 @@ from pando.backend.review.build import view_of
 from pando.backend.review.change_set import Unapproved
 from pando.backend.tools.catalog.workstation.code_panes import DefinitionRequest
 from pando.backend.tools.mutation import LastTrial, MutationRequest, edit_for
+from pando.backend.tools.targets import PathText
 from pando.backend.tools.tool import Call, tool
 from pando.backend.tools.values import from_base64
 from pando.backend.workspace.index.symbols import require_symbol, symbol_declared_by
@@ -44,7 +45,7 @@ class EditTextRequest(MutationRequest, frozen=True):
 
 
 class MoveToRequest(MutationRequest, frozen=True):
-    path: Annotated[str, Meta(min_length=1, max_length=MAX_PATH_BYTES)]
+    path: PathText
     document_id: Id | None = None
     symbol_id: Id | None = None
 
