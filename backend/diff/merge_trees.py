@@ -79,10 +79,6 @@ class Merge:
     tree: FileTree
     conflicts: list[Conflict]
 
-    @property
-    def drafts(self) -> list[Draft]:
-        return conflict_drafts(self.conflicts)
-
 
 def conflict_drafts(conflicts: Sequence[Conflict]) -> list[Draft]:
     """The conflicts of one file share its draft, which is given once."""

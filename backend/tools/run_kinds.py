@@ -3,8 +3,6 @@
 import json
 import os
 import shlex
-from collections.abc import Sequence
-from typing import NamedTuple
 
 from pando.backend.context.stored_commands import stored_command
 from pando.backend.jobs.runs.scripts import script_command
@@ -18,34 +16,20 @@ from pando.backend.model.text import clip
 from pando.backend.review.build import view_of
 from pando.backend.review.change_set import Unapproved
 from pando.backend.tools.route_calls import app_for, http_request, is_route, named_app
+from pando.backend.tools.run_requests import StartRequest, WorkRequest
 from pando.backend.tools.tool import Call
 from pando.backend.workspace.index.rebuild import reindex, sources_meant
 from pando.backend.workspace.view import View
 from pando.backend.workspace.workspace import Workspace
 
 
-class RouteOptions(NamedTuple):
-    """`app` is `FILE[#NAME]`, or empty for the one that Pando finds."""
-
-    app: str
-    headers: Sequence[str]
-
-
-def command_for(
-    workspace: Workspace,
-    kind: str,
-    target: str,
-    folder: str,
-    arguments: Sequence[str],
-    body: str | None,
-    options: RouteOptions,
-) -> str:
+def command_for(workspace: Workspace, run: StartRequest) -> str:
     """What can be seen to be wrong is refused here, and leaves no run."""
-    folder = _within("", folder)
+    kind, target, folder, body = run.kind, run.target, _within("", run.folder), run.body
     if kind == "script":
-        return script_command(workspace, folder, target, arguments)
+        return script_command(workspace, folder, target, run.arguments)
     if kind in ("task", "migration"):
-        return " ".join([stored_command(workspace.locations, kind, target).rstrip(), *map(shlex.quote, arguments)])
+        return " ".join([stored_command(workspace.locations, kind, target).rstrip(), *map(shlex.quote, run.arguments)])
     if kind == "reindex":
         sources_meant(workspace.view(), target, folder)
         if not target:
@@ -53,26 +37,26 @@ def command_for(
         here = shlex.join(["run", "--here", "reindex", "--", target])
         return f"cd {shlex.quote(f'./{folder}')} && {here}" if folder else here
     if is_route(target):
-        here = _route_command(workspace, target, folder, options, has_body=body is not None)
+        here = _route_command(workspace, run, folder, has_body=body is not None)
     else:
-        _, entry, name = _endpoint(workspace, target, folder, options)
+        _, entry, name = _endpoint(workspace, run, folder)
         here = shlex.join(["run", "--here", "endpoint", "--", f"{entry.path}#{name}"])
     return here if body is None else f"{here} <<< {shlex.quote(_checked(body))}"
 
 
-def work(call: Call, kind: str, target: str, folder: str, options: RouteOptions) -> Reindexed | EndpointCall:
-    folder = _within("", folder)
+def work(call: Call, run: WorkRequest) -> Reindexed | EndpointCall:
+    kind, target, folder = run.kind, run.target, _within("", run.folder)
     if kind == "reindex":
         head = call.workspace.view()
         return reindex(head, sources_meant(head, target, folder), call.cancelled.is_set)
     if kind != "endpoint":
         raise invalid(f"The host has no part in a {kind}.", "Leave out --here.")
     if is_route(target):
-        view, request = _with_drafts(call.workspace), http_request(target, options.headers, has_body=False)
-        serving, app = _app(view, request, folder, options)
+        view, request = _with_drafts(call.workspace), http_request(target, run.headers, has_body=False)
+        serving, app = _app(view, request, folder, run)
         entry, caller = app.entry, serving.caller(view, app, request)
     else:
-        view, entry, name = _endpoint(call.workspace, target, folder, options)
+        view, entry, name = _endpoint(call.workspace, run, folder)
         caller = _calling(view, entry).caller(view, entry, name)
     if sum(map(len, caller.files.values())) > MAX_CALLED_CODE_BYTES:
         message = f"{entry.path} leads to more than {MAX_CALLED_CODE_BYTES // MIB} MiB of code."
@@ -87,20 +71,20 @@ def _within(folder: str, given: str) -> str:
     return "" if path == "." else path
 
 
-def _route_command(workspace: Workspace, target: str, folder: str, options: RouteOptions, *, has_body: bool) -> str:
+def _route_command(workspace: Workspace, run: WorkRequest, folder: str, *, has_body: bool) -> str:
     """The job enters the app's folder, which activates that project's environment."""
-    request = http_request(target, options.headers, has_body=has_body)
-    app = _app(_with_drafts(workspace), request, folder, options)[1]
+    request = http_request(run.target, run.headers, has_body=has_body)
+    app = _app(_with_drafts(workspace), request, folder, run)[1]
     named = os.path.relpath(app.entry.path, app.folder or ".") + (f"#{app.name}" if app.name else "")
-    given = [f"--app={named}", *(f"--header={header}" for header in options.headers)]
+    given = [f"--app={named}", *(f"--header={header}" for header in run.headers)]
     here = shlex.join(["run", "--here", "endpoint", *given, "--", f"{request.method} {request.target}"])
     return f"cd {shlex.quote(f'./{app.folder}')} && {here}" if app.folder else here
 
 
-def _app(view: View, request: HttpRequest, folder: str, options: RouteOptions) -> tuple[Serving, App]:
-    if not options.app:
+def _app(view: View, request: HttpRequest, folder: str, run: WorkRequest) -> tuple[Serving, App]:
+    if not run.app:
         return app_for(view, request, folder)
-    given, _, name = options.app.rpartition("#") if "#" in options.app else (options.app, "", "")
+    given, _, name = run.app.rpartition("#") if "#" in run.app else (run.app, "", "")
     return named_app(view, _file(view, _within(folder, given)), name)
 
 
@@ -117,12 +101,12 @@ def _file(view: View, path: str) -> Entry:
     return entry
 
 
-def _endpoint(workspace: Workspace, target: str, folder: str, options: RouteOptions) -> tuple[View, Entry, str]:
-    given, _, name = target.rpartition("#")
+def _endpoint(workspace: Workspace, run: WorkRequest, folder: str) -> tuple[View, Entry, str]:
+    given, _, name = run.target.rpartition("#")
     if not (given and name):
         hint = "Name a route, as in /api/tickets or 'PUT /api/tickets/7', or an export, as in src/api.ts#listTickets."
-        raise invalid(f"{clip(target, 200)!r} is neither a route nor FILE#EXPORT.", hint)
-    if options.app or options.headers:
+        raise invalid(f"{clip(run.target, 200)!r} is neither a route nor FILE#EXPORT.", hint)
+    if run.app or run.headers:
         raise invalid("A function takes neither an app nor headers.", "Give those with a route.")
     view = _with_drafts(workspace)
     entry = _file(view, _within(folder, given))

@@ -19,9 +19,9 @@ def from_base64(text: str, field_name: str) -> bytes:
     return content
 
 
-def from_text(text: str, field_name: str) -> bytes:
+def from_text(text: str) -> bytes:
     content = text.encode()
-    _require_size(len(content), field_name)
+    _require_size(len(content), "text")
     return content
 
 

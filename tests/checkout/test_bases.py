@@ -12,7 +12,6 @@ from pando.backend.edits.apply.whole_files import apply_text_changes
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.check.report_only import survey
 from pando.backend.edits.commit import SnapshotBatch, SnapshotMeta
-from pando.backend.edits.receipts import receipt_of
 from pando.backend.model.replies.receipts import Provenance
 from pando.backend.model.snapshots import PERSON
 from pando.backend.review import approve, commit_and_revert
@@ -316,8 +315,8 @@ def sync_as_format_1_did(opened, pulled):
     def leading_to(view):
         candidate = Candidate(batch.view, checked=False)
         apply_text_changes(candidate, FileTree(view).changed(drafts).changes_from(FileTree(batch.view)), view)
-        consequences, status = survey(candidate)
-        return candidate, consequences, receipt_of(candidate, status)
+        consequences, receipt = survey(candidate)
+        return candidate, consequences, receipt
 
     with workspace.writing:
         batch, drafts = SnapshotBatch(workspace), [draft(*each) for each in pulled.items()]

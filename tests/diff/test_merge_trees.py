@@ -5,7 +5,7 @@ import random
 import pytest
 
 from pando.backend.diff.merge_lines import conflict_marker_line, merge_lines
-from pando.backend.diff.merge_trees import merge_trees
+from pando.backend.diff.merge_trees import conflict_drafts, merge_trees
 from pando.backend.model.manifest import folders_of
 from pando.backend.workspace.drafts import Draft
 from pando.backend.workspace.file_trees import FileTree
@@ -107,7 +107,7 @@ def test_trees(tree, name):
     *sides, expected, kinds = CASES[name]
     merge = merge_trees(*map(tree, sides))
     assert [each.kind for each in merge.conflicts] == kinds
-    assert files_of(merge.tree.changed(merge.drafts)) == expected
+    assert files_of(merge.tree.changed(conflict_drafts(merge.conflicts))) == expected
     assert MARKED not in files_of(merge.tree).values()
 
 
@@ -128,7 +128,7 @@ def test_no_merge_loses_what_a_side_wrote(tree):
         base = changed(changed({}, b"base"), b"base")
         sides = base, changed(base, b"ours"), changed(base, b"theirs")
         merge = merge_trees(*map(tree, sides))
-        result = merge.tree.changed(merge.drafts)
+        result = merge.tree.changed(conflict_drafts(merge.conflicts))
         assert (MARKED in files_of(result).values()) == bool(merge.conflicts), sides
         everything = b"".join(result[path].content for path in result.kinds)
         written = [word for side in sides for text in side.values() for word in text.replace(b"\0", b"").split()]

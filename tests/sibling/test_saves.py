@@ -9,7 +9,6 @@ from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.check.report_only import survey
 from pando.backend.edits.pipeline import Edit, begin, run_edit
 from pando.backend.edits.planners.edit import TextStep, plan_edit
-from pando.backend.edits.receipts import receipt_of
 from pando.backend.model.snapshots import PERSON
 from pando.backend.sibling import safe_replace
 from pando.backend.sibling.service import Sibling
@@ -161,8 +160,8 @@ def test_another_forks_numbers_do_not_make_an_edit_a_select(project):
         batch = begin(ash, request := Edit(PERSON, "node", "edit"))
         candidate = Candidate(batch.view, checked=False)
         plan_edit(candidate, [TextStep("b.txt", new="b")])
-        consequences, status = survey(candidate)
-        batch.add(request, candidate, consequences, receipt_of(candidate, status))
+        consequences, receipt = survey(candidate)
+        batch.add(request, candidate, consequences, receipt)
         edit(main)
         (ash.service(Sibling).in_step()[0].path / "notes.txt").write_text("saved")
         batch.commit()

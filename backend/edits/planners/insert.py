@@ -14,8 +14,8 @@ from pando.backend.edits.planners.move_node import (
 )
 from pando.backend.edits.planners.site import site_of
 from pando.backend.edits.planners.structural_receipt import Effect
-from pando.backend.edits.planners.try_placements import misfit, place, structuring_of
-from pando.backend.languages.capabilities.structure import Fragment, Refill, Swap
+from pando.backend.edits.planners.try_placements import place, structuring_of
+from pando.backend.languages.capabilities.structure import Fragment, Refill, Swap, misfit
 from pando.backend.model.facts import MEMBER_KINDS, Declaration
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.refusal import Refusal, invalid

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from pando.backend.edits.candidate import Candidate
-from pando.backend.languages.capabilities.structure import Fragment, Placement, Refill, Structuring, Swap
-from pando.backend.model.refusal import Place, Refusal
+from pando.backend.languages.capabilities.structure import Fragment, Placement, Refill, Structuring, Swap, misfit
+from pando.backend.model.refusal import Refusal
 from pando.backend.model.splices import Rewrite
 from pando.backend.model.syntax import Node, Source
 from pando.backend.workspace.view import View
@@ -79,8 +79,3 @@ def _require_planned(view: View, placement: Placement, slot: Node) -> None:
     lengths = {key: len(found.values) if (found := find(key)) else 0 for key in placement.lengths}
     if lengths != placement.lengths or not all(is_home(find(key), home) for key, home in placement.homes.items()):
         raise misfit(slot.place(f"The code does not fit the {slot.field or slot.role} of `{slot.owner.preview}`"))
-
-
-def misfit(place: Place) -> Refusal:
-    hint = "Use syntax of the kind that this place takes, or replace the node around it."
-    return Refusal("shape-changed", f"{place.message} at {place}.", hint, places=[place])

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from pando.backend.languages.interface import Capability
 from pando.backend.model.ids import NodeId
-from pando.backend.model.refusal import Place
+from pando.backend.model.refusal import Place, Refusal
 from pando.backend.model.splices import Rewrite, Splice
 from pando.backend.model.syntax import Node, Source, SyntaxTable
 
@@ -121,3 +121,8 @@ class Structuring(Capability, ABC):
     @abstractmethod
     def context_keywords(self, root: Node) -> list[ContextKeyword]:
         """Those of a subtree, in source order."""
+
+
+def misfit(place: Place) -> Refusal:
+    hint = "Use syntax of the kind that this place takes, or replace the node around it."
+    return Refusal("shape-changed", f"{place.message} at {place}.", hint, places=[place])

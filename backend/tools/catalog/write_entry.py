@@ -137,4 +137,4 @@ def _check_kind(request: WriteEntryRequest) -> None:
 def _content(request: WriteEntryRequest) -> bytes:
     if request.content_base64 is not None:
         return from_base64(request.content_base64, "contentBase64")
-    return from_text(request.text or "", "text")
+    return from_text(request.text or "")

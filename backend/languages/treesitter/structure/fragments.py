@@ -15,7 +15,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from pando.backend.languages.capabilities.structure import Fragment, Numbering
+from pando.backend.languages.capabilities.structure import Fragment, Numbering, misfit
 from pando.backend.languages.treesitter.description import Description
 from pando.backend.languages.treesitter.structure.extents import BODY_ROLES, closer_of
 from pando.backend.languages.treesitter.structure.indentation import (
@@ -65,9 +65,7 @@ def read_fragment(description: Description, slot: Node, code: bytes, numbering: 
             return Fragment(tuple(Node(apart, 1).values if slot.is_list else [Node(apart, 1)]), start, end)
     if refusals:
         raise refusals[0]
-    place = slot.place(f"The code does not fit the {slot.field} of `{slot.owner.preview}`")
-    hint = "Use syntax of the kind that this place takes, or replace the node around it."
-    raise Refusal("shape-changed", f"{place.message} at {place}.", hint, places=[place])
+    raise misfit(slot.place(f"The code does not fit the {slot.field} of `{slot.owner.preview}`"))
 
 
 def _parsed(description: Description, slot: Node, text: bytes) -> Source:
