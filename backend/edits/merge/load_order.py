@@ -9,18 +9,15 @@ To be sure takes reading every module, so that is done only where the two sides 
 the order of modules or of top-level statements, or the code that one wrote leads to code that the other wrote.
 """
 
-import re
 from collections.abc import Iterator
 from functools import cached_property
 
 from pando.backend.edits.merge.replay import Doubt
-from pando.backend.edits.merge.sides import WORD, Side, Sides
+from pando.backend.edits.merge.sides import Side, Sides
 from pando.backend.languages.capabilities.load_order import LoadOrder
 from pando.backend.languages.capabilities.merging import Placing
 from pando.backend.model.syntax import Node, Source
 from pando.backend.workspace.view import View
-
-_LOADING = re.compile(rb"import|require|from|mock|URL")
 
 
 def early_reads(sides: Sides, merged: View) -> Iterator[Doubt]:
@@ -104,27 +101,18 @@ class _Change:
             if key not in olds:
                 if any(imports(new)):
                     return True
-            elif self._touches_imports(olds[key]) and imports(olds[key]) != imports(new):
+                continue
+            is_touched = self._side.moved.any() or self._order.touches_imports(olds[key], self._changed_tokens)
+            if is_touched and imports(olds[key]) != imports(new):
                 return True
         return False
 
-    def _touches_imports(self, old: Source) -> bool:
-        """A quick test: whether a token that came or went is an imported name, or in a statement that may load."""
+    @cached_property
+    def _changed_tokens(self) -> list[Node]:
+        """Those that came or went."""
         side, origin = self._side, self._side.origin
-        if side.moved.any():
-            return True
-        merging = origin.merging(old.root)
-        found = (old.token_at(match.start()) for match in re.finditer(rb"\bimport\b", old.text))
-        statements = {up for token in found for up in token.ancestors() if up.role == "statement"}
-        names = {
-            word for each in statements if merging.placing(each) == Placing.IMPORT for word in WORD.findall(each.code)
-        }
         respelled = (origin.get(token.id) for token in side.nodes(side.respelled))
-        tokens = [*side.nodes(side.fresh), *origin.nodes(side.removed & (origin.sizes == 1)), *filter(None, respelled)]
-        holders = {
-            next((up for up in token.ancestors() if up.role == "statement"), token.source.root) for token in tokens
-        }
-        return any(token.code in names for token in tokens) or any(_LOADING.search(each.code) for each in holders)
+        return [*side.nodes(side.fresh), *origin.nodes(side.removed & (origin.sizes == 1)), *filter(None, respelled)]
 
 
 def _meet(order: LoadOrder, merged: View, ours: _Change, theirs: _Change) -> bool:

@@ -1,12 +1,17 @@
 """Finding top-level code that runs before a declaration that it needs."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, field
 
+from pando.backend.languages.capabilities.merging import Merging, Placing
 from pando.backend.languages.interface import Capability, Program
 from pando.backend.model.ids import DocumentId, NodeId
 from pando.backend.model.syntax import Node, Source
+
+_LOADING = re.compile(rb"import|require|from|mock|URL")
+_WORD = re.compile(rb"[\w$\x80-\xff]+")
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,18 @@ class LoadOrder(Capability, ABC):
 
         No item is true for a file that loads none.
         """
+
+    def touches_imports(self, old: Source, tokens: Collection[Node]) -> bool:
+        """A quick test: whether a token that came or went is an imported name, or in a statement that may load."""
+        merging = self.language.capability(Merging)
+        found = (old.token_at(match.start()) for match in re.finditer(rb"\bimport\b", old.text))
+        statements = {up for token in found for up in token.ancestors() if up.role == "statement"}
+        imports = (each for each in statements if merging.placing(each) == Placing.IMPORT)
+        names = {word for each in imports for word in _WORD.findall(each.code)}
+        holders = {
+            next((up for up in token.ancestors() if up.role == "statement"), token.source.root) for token in tokens
+        }
+        return any(token.code in names for token in tokens) or any(_LOADING.search(each.code) for each in holders)
 
     @abstractmethod
     def may_lead_to(self, program: Program, code: Collection[Node], others: Collection[Node]) -> bool:
