@@ -93,7 +93,7 @@ class RunningJob:
         except Exception as error:
             if not isinstance(error, Refusal | OSError):
                 logging.getLogger(__name__).exception("A job failed")
-            reason = f"{error.message} {error.hint}" if isinstance(error, Refusal) else str(error)
+            reason = error.explanation if isinstance(error, Refusal) else str(error)
             self._write("stderr", f"pando: {reason}\n".encode(errors="replace"))
             ending = replace(self.job, state="exited", exit_code=_NOT_LAUNCHED, inexact="It was not launched")
             ending = ending.warned("not-launched", reason[:500])

@@ -75,10 +75,6 @@ class Jobs(PerFork):
         return bool(self._runs)
 
     @property
-    def running_count(self) -> int:
-        return len(self._runs)
-
-    @property
     def running_ids(self) -> list[str]:
         return list(self._runs)
 

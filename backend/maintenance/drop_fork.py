@@ -29,7 +29,7 @@ def drop_fork(workspace: Workspace, name: str, author: Author) -> DroppedFork:
         raise Refusal("in-use", f"{others[0]} works on fork {name}.", "Leave it to that agent or to the person.")
     workspace.service(StartedAgents).refuse_dropping(name, author)
     with fork.writing:
-        if count := fork.service(Jobs).running_count:
+        if count := len(fork.service(Jobs).running_ids):
             raise Refusal("in-use", f"Fork {name} has {counted(count, 'running job')}.", "Wait, or cancel first.")
         if reviews := open_reviews(fork):
             hint = "The person must approve or reject it first."

@@ -196,7 +196,7 @@ class Sibling(PerFork):
                     if self._location:
                         self.in_step()
                 except Refusal as refusal:
-                    message = f"The sibling does not show the head. {refusal.message} {refusal.hint}"
+                    message = f"The sibling does not show the head. {refusal.explanation}"
                     tell_news(self._workspace, "sibling-behind", message)
             self.extras.wake()
 

@@ -81,7 +81,7 @@ class Search:
                 trees.parse([entry])
             except Refusal as refusal:
                 self._unparsable.add(entry.language)
-                self.warnings.add(f"Some items lack node IDs. {refusal.message} {refusal.hint}")
+                self.warnings.add(f"Some items lack node IDs. {refusal.explanation}")
         return entry.language is not None and trees.is_parsed(entry)
 
 

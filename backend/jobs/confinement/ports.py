@@ -119,7 +119,7 @@ class _Forward:
 
     def close(self) -> None:
         """Connections go on until one side ends them."""
-        _shut(self._listener, socket.SHUT_RDWR)
+        _shut(self._listener)
 
     def _accept(self) -> None:
         with self._listener, contextlib.suppress(OSError):
@@ -149,10 +149,10 @@ def _copy(source: socket.socket, target: socket.socket) -> None:
             target.sendall(data)
         target.shutdown(socket.SHUT_WR)
     except OSError:
-        _shut(source, socket.SHUT_RDWR)
-        _shut(target, socket.SHUT_RDWR)
+        _shut(source)
+        _shut(target)
 
 
-def _shut(link: socket.socket, how: int) -> None:
+def _shut(link: socket.socket) -> None:
     with contextlib.suppress(OSError):
-        link.shutdown(how)
+        link.shutdown(socket.SHUT_RDWR)
