@@ -1,11 +1,16 @@
-"""Files that the person hands to agents, and what was extracted from documents. Use `workspace.service(Stage)`."""
+"""Files that the person hands to agents, and what was extracted from documents. Use `workspace.service(Stage)`.
 
+A file and its row cannot change in one step. So a file that comes or goes waits in `UNSETTLED` while its row is
+written, and the row then says where it belongs, after a crash too.
+"""
+
+import contextlib
 import hashlib
 import os
 import shutil
 import stat
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from pando.backend.attachments.extract.child import extract, require_small
@@ -15,7 +20,7 @@ from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.staged import Extracted, StagedFile
 from pando.backend.model.snapshots import PERSON
 from pando.backend.model.text import clip, printable
-from pando.backend.sibling.dot_pando import EXTRACTED, STAGE, DotPando
+from pando.backend.sibling.dot_pando import EXTRACTED, STAGE, UNSETTLED, DotPando
 from pando.backend.workspace.sibling_marks import DOT_PANDO
 from pando.backend.workspace.workspace import Workspace
 
@@ -42,23 +47,29 @@ class Stage:
         self._check(name)
         with self._dot_pando.opened() as tree, tree.scratch() as scratch:
             size = _copy(source, scratch)
-            with self._lock, self._database.transaction():
+            with self._changing(name, scratch):
                 earlier = self._database.value("SELECT id FROM staged WHERE name = ?", name)
                 row = (name, earlier or self._store.documents.reserve(1)[0], size)
                 self._database.write("INSERT OR REPLACE INTO staged VALUES (?, ?, ?)", *row)
-                self._erase(name)
-                tree.install(scratch, f"{STAGE}/{name}")
-                self._tell_agents()
         return _described(*row, replaced=bool(earlier))
 
     def remove(self, name_or_id: str) -> StagedFile:
         if (found := self.find(name_or_id)) is None:
             raise Refusal("not-found", f"{clip(name_or_id, 200)} is not staged.", "`pando stage` lists the files.")
-        with self._lock, self._database.transaction():
+        with self._changing(found.name, None):
             self._database.write("DELETE FROM staged WHERE name = ?", found.name)
-            self._erase(found.name)
-            self._tell_agents()
         return found
+
+    def settle(self) -> None:
+        """Put the files that wait in place, or erase them. For the host's start too."""
+        if not os.path.lexists(self._dot_pando.root / UNSETTLED):
+            return
+        with self._dot_pando.opened() as tree:
+            for file in self.files():
+                status = tree.status(waiting := f"{UNSETTLED}/{file.name}")
+                if status and status.st_size == file.bytes:
+                    tree.install(tree.root / waiting, f"{STAGE}/{file.name}")
+            tree.erase(UNSETTLED)
 
     def extract_staged(self, file: StagedFile, as_text: bool, is_cancelled: Callable[[], bool]) -> Extracted:
         """The result is kept beside the file."""
@@ -96,10 +107,27 @@ class Stage:
         with self._dot_pando.opened() as tree:
             return (status := tree.status(path)) is not None and stat.S_ISREG(status.st_mode)
 
-    def _erase(self, name: str) -> None:
-        with self._dot_pando.opened() as tree:
-            for suffix in (_MARKDOWN, _TEXT, ""):
+    @contextlib.contextmanager
+    def _changing(self, name: str, new: Path | None) -> Iterator[None]:
+        """The block writes the row. Without `new` the file is removed."""
+        with self._lock, self._dot_pando.opened() as tree:
+            self.settle()
+            for suffix in (_MARKDOWN, _TEXT):
                 tree.erase(f"{STAGE}/{name}{suffix}")
+            if new:
+                tree.install(new, f"{UNSETTLED}/{name}")
+            elif tree.status(f"{STAGE}/{name}"):
+                tree.move(f"{STAGE}/{name}", f"{UNSETTLED}/{name}")
+            try:
+                with self._database.transaction():
+                    yield
+                    self._tell_agents()
+            except Refusal:
+                if new:
+                    tree.erase(UNSETTLED)
+                raise
+            finally:
+                self.settle()
 
     def _check(self, name: str) -> None:
         is_plain = name not in ("", ".", "..") and "/" not in name and not any(character < " " for character in name)

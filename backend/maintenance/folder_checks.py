@@ -12,7 +12,7 @@ from pathlib import Path
 
 from pando.backend.maintenance.findings import Findings
 from pando.backend.pano.files import file_key
-from pando.backend.sibling.dot_pando import STAGE, dot_pando_root
+from pando.backend.sibling.dot_pando import STAGE, UNSETTLED, dot_pando_root
 from pando.backend.sibling.placement import Placement
 from pando.backend.sibling.update import SHOWN_SETTING
 from pando.backend.store.database import StoreDatabase
@@ -51,7 +51,8 @@ def check_dependencies(database: StoreDatabase, findings: Findings, locations: L
 
 def check_staged_files(database: StoreDatabase, findings: Findings, locations: Locations) -> None:
     for name, size in database.rows("SELECT name, size FROM staged"):
-        _check_size(findings, dot_pando_root(locations) / STAGE / name, size, f"The staged file {name}")
+        places = [dot_pando_root(locations) / folder / name for folder in (STAGE, UNSETTLED)]
+        _check_size(findings, places, size, f"The staged file {name}")
 
 
 def check_files_of_docs(board: StoreDatabase, findings: Findings, home: Path) -> None:
@@ -59,14 +60,14 @@ def check_files_of_docs(board: StoreDatabase, findings: Findings, home: Path) ->
     rows = board.rows(statement)
     for file_id, doc_id, name, size, folder, is_local in rows:
         if is_local:
-            _check_size(findings, home / file_key(folder, file_id), size, f"The file {name} of doc {doc_id}")
+            _check_size(findings, [home / file_key(folder, file_id)], size, f"The file {name} of doc {doc_id}")
     if not all(is_local for *_, is_local in rows):
         findings.report.gaps.append("The Pano's files in S3 were not checked.")
 
 
-def _check_size(findings: Findings, path: Path, size: int, subject: str) -> None:
+def _check_size(findings: Findings, places: list[Path], size: int, subject: str) -> None:
     findings.count("attachment")
-    if not (path.is_file() and path.stat().st_size == size):
+    if not any(path.is_file() and path.stat().st_size == size for path in places):
         findings.add("attachments", f"{subject} is damaged or missing.")
 
 

@@ -19,6 +19,8 @@ from pando.backend.workspace.sibling_marks import DOT_PANDO
 from pando.backend.workspace.workspace import Workspace
 
 RUNS, TODO, STAGE, EXTRACTED, DOCS = "proc/runs", "session/todo.md", "stage", "session/extracted", "docs"
+# Where a staged file waits while it comes or goes.
+UNSETTLED = ".unsettled"
 
 
 def dot_pando_root(locations: Locations) -> Path:
