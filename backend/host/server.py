@@ -11,6 +11,7 @@ import time
 from functools import partial
 
 from pando.backend.agents.fork_state import open_fork
+from pando.backend.attachments.staged_files import Stage
 from pando.backend.checkout.followers import Followers
 from pando.backend.checkout.journal import Journal
 from pando.backend.checkout.watcher import CheckoutWatcher
@@ -22,6 +23,7 @@ from pando.backend.host.lock_and_socket import HostLock
 from pando.backend.jobs.language_servers import LanguageServers
 from pando.backend.jobs.service import Jobs
 from pando.backend.maintenance.drop_fork import remove_leftovers
+from pando.backend.maintenance.purge.run import finish_purge
 from pando.backend.model.events import Events
 from pando.backend.model.limits import HOST_IDLE_SECONDS
 from pando.backend.model.refusal import Json, Refusal
@@ -68,6 +70,10 @@ class Host:
                 except Refusal as refusal:
                     self.events.publish(Progress("failed", 0, 0, refusal.explanation))
                     raise
+                with contextlib.suppress(OSError, Refusal):
+                    finish_purge(self.locations, self._workspace.store.database)
+                with contextlib.suppress(Refusal):
+                    self._workspace.service(Stage).settle()
                 with contextlib.suppress(OSError, Refusal):
                     self._workspace.service(LanguageServers)
                 # An approval that cannot be taken back now is tried again before the next.

@@ -5,11 +5,15 @@ import json
 import os
 import re
 import sqlite3
+import sys
 import zlib
 
+import pytest
 import zstandard
 
 from pando.backend.checkout.git_plan import CommitPlan
+from pando.backend.host.client import HostClient
+from pando.backend.host.launcher import stop_host
 from pando.backend.maintenance.purge.run import purge
 from pando.backend.maintenance.verify import verify
 from pando.backend.model.replies.started import StartedAgent
@@ -21,7 +25,7 @@ from pando.backend.workspace.locations import Locations
 from support.processes import pando
 from support.projects import write_files
 from support.repositories import git, repository
-from support.siblings import mode, output_of  # noqa: F401
+from support.siblings import mode, output_of, sibling_of  # noqa: F401
 
 DECOY = re.compile(rb"decoy\dx9", re.IGNORECASE)
 FILES = {
@@ -158,3 +162,24 @@ def test_the_command_asks_and_names_what_stays(checkout):
     assert "nothing new" in pando(folder, "sync").stdout
     pando(folder, "grant", "history", "twin.txt")
     assert json.loads(pando(folder, "sync", "--json").stdout)["changedPaths"] == ["twin.txt"]
+
+
+@pytest.mark.parametrize("step", ["purge_records", "finish_purge"])
+def test_a_purge_that_is_cut_short_is_made_whole_or_not_at_all(step, project, monkeypatch):
+    """A file that had only left the fork's folder would be a draft, whose approval deletes it from the checkout."""
+    opened = project({"tsconfig.json": None, "keys.txt": "decoy1x9\n", "b.txt": "b\n"})
+    write_files(sibling_of(opened), {"draft/keys.txt": "decoy2x9\n"})
+    opened.ok("history", annotate="1", title="Has decoy2x9")
+    opened.close()
+    locations, paths = opened.workspace.locations, ["keys.txt", "draft"]
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(f"pando.backend.maintenance.purge.run.{step}", lambda *_: sys.exit())
+        purge(locations, paths)
+
+    with HostClient(locations) as client:
+        drafts = set(client.require("sibling", {})["drafts"]) - {"draft"}
+    stop_host(locations)
+    assert drafts == ({"draft/keys.txt"} if step == "purge_records" else set())
+    if drafts:
+        purge(locations, paths)
+    assert files_with_decoys(locations.home) == [] and verify(locations).sound

@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from pando.backend.languages.packages.python_bytecode import CACHES
@@ -10,6 +10,7 @@ from pando.backend.maintenance.purge.plan import Plan
 from pando.backend.maintenance.purge.quotes import Quotes
 from pando.backend.model.limits import MAX_FILE_BYTES
 from pando.backend.model.manifest import folders_of
+from pando.backend.model.paths import is_within
 from pando.backend.sibling.find_drafts import RESCUED
 from pando.backend.sibling.granted_files import COPIES
 from pando.backend.sibling.late_saves import LateSaves
@@ -54,18 +55,22 @@ def project_folders(locations: Locations) -> list[Path]:
 
 
 def contents_in(folder: Path, plan: Plan) -> Iterator[bytes]:
-    for path in _purged_in(folder, plan):
+    for path in _purged_in(folder, plan.paths):
         yield from filter(None, map(_content, walk(folder / path)))
 
 
-def purge_folder(folder: Path, plan: Plan, quotes: Quotes) -> list[Path]:
-    """Build output that quotes a purged file is deleted. The other files that do may be work, and are returned."""
-    for path in _purged_in(folder, plan):
+def erase_purged(folder: Path, paths: Collection[str]) -> None:
+    for path in _purged_in(folder, paths):
         erase(folder / path)
-    quoting = []
+
+
+def purge_build_output(folder: Path, plan: Plan, quotes: Quotes) -> list[Path]:
+    """Build output that quotes a purged file is deleted. The other files that do may be work, and are returned."""
+    quoting, purged = [], _purged_in(folder, plan.paths)
     for file in _own_files(folder):
         path = str(file.relative_to(folder))
-        if path not in plan.other_paths and quotes.are_in(_content(file)):
+        is_purged = any(is_within(path, each) for each in purged)
+        if not is_purged and path not in plan.other_paths and quotes.are_in(_content(file)):
             untracked = (each for each in (*folders_of(path), path) if each not in plan.other_paths)
             if any(CACHES.fullmatch(os.path.basename(each)) or is_build_output(folder / each) for each in untracked):
                 file.unlink()
@@ -103,13 +108,13 @@ def handed_over_files(locations: Locations, board: Path, quotes: Quotes) -> list
     return [file for file in (*walk(locations.folder / "annex/stage"), board) if quotes.are_in(_content(file))]
 
 
-def _purged_in(folder: Path, plan: Plan) -> list[str]:
+def _purged_in(folder: Path, paths: Collection[str]) -> list[str]:
     """With the names that they get when they are in the way of a move. No link is followed."""
     tree, found = Tree(folder), list[str]()
     # A swap that a crash has cut short holds its file twice.
-    if any(os.fsencode(path) in _content(folder / NOTE) for path in plan.paths):
+    if any(os.fsencode(path) in _content(folder / NOTE) for path in paths):
         found += [DISPLACED, NOTE]
-    for path in plan.paths:
+    for path in paths:
         parent, _, name = path.rpartition("/")
         if tree.has_room_for(path) and (folder / parent).is_dir():
             names = (each for each in os.listdir(folder / parent) if each == name or each.startswith(name + RESCUED))

@@ -1,7 +1,8 @@
 """A purge, from start to end. Nobody may have the workspace open, so no memory holds what is purged.
 
-The store is rewritten last, in one transaction: it tells what to look for elsewhere, so a purge that is cut short can
-simply be made again.
+Copies and quotations elsewhere go first, since the files themselves tell what to look for. Then the store is rewritten
+in one transaction, and only then do the files leave the forks' folders, where they would seem deleted by hand. So a
+purge that is cut short before that transaction can be made again, and after it the next host finishes the work.
 """
 
 import contextlib
@@ -24,9 +25,13 @@ from pando.backend.model.replies.maintenance import Purged
 from pando.backend.model.snapshots import PERSON
 from pando.backend.model.text import clip, printable
 from pando.backend.pano.database import board_file
+from pando.backend.store.database import StoreDatabase
 from pando.backend.store.read_only import ReadOnlyDatabase
 from pando.backend.store.store import Store
 from pando.backend.workspace.locations import Locations, changing
+
+# The paths of a purge that has rewritten the store and has not ended. They are in hex, since a path need not be text.
+_UNFINISHED = "unfinished-purge"
 
 
 def preview(locations: Locations, paths: Collection[str]) -> Purged:
@@ -50,7 +55,7 @@ def purge(locations: Locations, paths: Collection[str]) -> Purged:
         contents = {content for _, content in stored}
         contents.update(content for folder in folders for content in files.contents_in(folder, plan))
         quotes, unique = _quotes(store, plan, contents)
-        quoting = [file for folder in folders for file in files.purge_folder(folder, plan, quotes)]
+        quoting = [file for folder in folders for file in files.purge_build_output(folder, plan, quotes)]
         files.purge_data_folder(locations, quotes)
         try:
             purge_git(locations, folders, plan, contents, unique)
@@ -58,8 +63,25 @@ def purge(locations: Locations, paths: Collection[str]) -> Purged:
             hint = "Check that the disk has room. If a fork's .git is damaged, delete it. Then purge again."
             raise Refusal("git-failed", f"The git objects could not be purged: {error}", hint) from error
         _purge_store(store, plan, quotes)
+        try:
+            with changing(locations.folder):
+                finish_purge(locations, database)
+        except Refusal as refusal:
+            refusal.message = f"History is rewritten, but traces of the files remain. {refusal.message}"
+            refusal.hint += " Then purge again."
+            raise
         quoting += files.handed_over_files(locations, board_file(locations.home), quotes)
         return _report(plan, [str(file) for file in quoting])
+
+
+def finish_purge(locations: Locations, database: StoreDatabase) -> None:
+    """All that follows the store's transaction, if it is still to do. No fork's folder may be open. Raises OSError."""
+    if (paths := database.setting(_UNFINISHED)) is not None:
+        for folder in files.project_folders(locations):
+            files.erase_purged(folder, [os.fsdecode(bytes.fromhex(path)) for path in paths])
+        database.set_setting(_UNFINISHED, [])
+        database.rebuild()
+        database.set_setting(_UNFINISHED, None)
 
 
 def _checked(paths: Collection[str]) -> Collection[str]:
@@ -96,7 +118,8 @@ def _purge_store(store: Store, plan: Plan, quotes: Quotes) -> None:
         store.withheld.set_paths(store.withheld.paths() | dict.fromkeys(plan.paths, "purged"))
         named = clip(printable(", ".join(sorted(plan.paths))), 300)
         store.agents.tell_others(PERSON, "purged", f"The person purged {named} from every snapshot and review.")
-    database.rebuild()
+        earlier = database.setting(_UNFINISHED) or []
+        database.set_setting(_UNFINISHED, [*earlier, *(os.fsencode(path).hex() for path in plan.paths)])
 
 
 def _report(plan: Plan, quoting: list[str]) -> Purged:
