@@ -48,6 +48,7 @@ _RECORDS = (
     ("requests", ("record",), msgspec.json.decode),
     ("started_agents", ("record",), msgspec.json.Decoder(StartedAgent).decode),
     ("conversation_entries", ("record",), msgspec.json.Decoder(ConversationEntry).decode),
+    ("unanswered_prompts", ("notices",), msgspec.json.decode),
     ("dispatches", ("record",), msgspec.json.Decoder(Dispatch).decode),
     ("settings", ("value",), msgspec.json.decode),
 )

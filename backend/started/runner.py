@@ -3,7 +3,8 @@
     asleep ──news──▶ starting ──▶ working ◀──news── idle        working ◀──▶ waiting, for the person
                                      └──turn ends───▶┘          any ──▶ stopped or failed, which end the thread
 
-However a turn ends, its drafts are kept. A prompt that the agent never answered is unread again.
+However a turn ends, its drafts are kept. A prompt that the agent never answered is unread again, also
+if the host dies meanwhile.
 """
 
 from __future__ import annotations
@@ -75,7 +76,7 @@ class Runner:
         self._lock = threading.Lock()
         self._poked, self._interrupting, self._halting = threading.Event(), threading.Event(), threading.Event()
         self._last_state: StartedState = "stopped"
-        self._has_process = False
+        self._has_process = self._holds_prompt = False
         self._silence: SilenceWatch | None = None
         self.thread = threading.Thread(target=self._run, name="started-agent", daemon=True)
 
@@ -210,6 +211,8 @@ class Runner:
                 self._set("waiting" if text else "working", text)
 
             def on_tick() -> None:
+                if transcript.has_spoken:
+                    self._release_prompt()
                 transcript.link()
                 launch.follow_sign_in()
                 self._heed_silence()
@@ -245,10 +248,12 @@ class Runner:
     ) -> None:
         notices = [notice for unread in news for notice in unread.notices]
         is_asked_for = any(notice["kind"] == MESSAGE for notice in notices)
-        notices = self._filtered(self._name, notices)
+        unfiltered, notices = notices, self._filtered(self._name, notices)
         if notices:
             # Or it would seem at rest for a moment, with no news left.
             self._set("working")
+            self._main.store.agents.hold_prompt(self._name, unfiltered)
+            self._holds_prompt = True
         silence = SilenceWatch(fork, self._name, transcript, silent_seconds())
         for unread in news:
             unread.mark_read()
@@ -283,8 +288,17 @@ class Runner:
         finally:
             self._interrupting.clear()
             self._silence = None
+            self._release_prompt()
             self._keep_work(fork, transcript)
             silence.close()
+
+    def _release_prompt(self) -> None:
+        if self._holds_prompt:
+            # What the agent has said is the proof that it heard.
+            self._conversations.flush()
+            with contextlib.suppress(Refusal):
+                self._main.store.agents.release_prompt(self._name)
+                self._holds_prompt = False
 
     def _heed_silence(self) -> None:
         answer = self._silence.look() if self._silence else ""

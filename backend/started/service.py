@@ -61,6 +61,7 @@ class StartedAgents:
         take_back_leftovers(homes(self._workspace.locations))
         for agent in self._roster.all():
             if agent.state in BUSY_STATES:
+                self._workspace.store.agents.repeat_prompt(agent.name)
                 ask_about_failure(self._workspace, agent.name, "Pando's host ended during its turn.")
             elif agent.state in ("idle", "asleep"):
                 self._roster.change(agent.name, state="asleep")

@@ -2,7 +2,10 @@
 
 from collections.abc import Callable
 
+import msgspec
+
 from pando.backend.model.limits import PAGE_SIZE
+from pando.backend.model.refusal import Json
 from pando.backend.model.snapshots import Author
 from pando.backend.model.unread import Unread
 from pando.backend.store.database import StoreDatabase
@@ -99,10 +102,30 @@ class Agents:
             with database.transaction():
                 for notice in notices:
                     database.write("INSERT OR IGNORE INTO notices VALUES (?, ?, ?)", name, *notice)
-                # They go before all that wait. Their old IDs may have been used again.
+                # Their old IDs may have been used again.
                 for _, kind, message in reversed(letters):
-                    first = database.value("SELECT coalesce(min(id), 1) FROM letters")
-                    database.write("INSERT INTO letters VALUES (?, ?, ?, ?)", first - 1, name, kind, message)
+                    self._send_first(name, kind, message)
 
         shown = [{"kind": kind, "message": message} for *_, kind, message in (*notices, *letters)]
         return Unread(shown, mark_read, mark_unread)
+
+    def hold_prompt(self, name: str, notices: list[Json]) -> None:
+        """Before they are marked as read for a prompt, which may never reach the agent."""
+        self._database.write("REPLACE INTO unanswered_prompts VALUES (?, ?)", name, msgspec.json.encode(notices))
+
+    def release_prompt(self, name: str) -> None:
+        self._database.write("DELETE FROM unanswered_prompts WHERE agent = ?", name)
+
+    def repeat_prompt(self, name: str) -> None:
+        """The notices of one that is still held are unread again."""
+        with self._database.transaction():
+            held = self._database.value("SELECT notices FROM unanswered_prompts WHERE agent = ?", name)
+            waiting = self.unread(name).notices
+            for notice in reversed(msgspec.json.decode(held or b"[]")):
+                if notice not in waiting:
+                    self._send_first(name, notice["kind"], notice["message"])
+            self.release_prompt(name)
+
+    def _send_first(self, name: str, kind: str, message: str) -> None:
+        first = self._database.value("SELECT coalesce(min(id), 1) FROM letters")
+        self._database.write("INSERT INTO letters VALUES (?, ?, ?, ?)", first - 1, name, kind, message)

@@ -158,6 +158,8 @@ _FORMAT_2 = (
     """CREATE TABLE conversation_entries (
         id INTEGER PRIMARY KEY, agent TEXT NOT NULL, number INTEGER NOT NULL, record BLOB NOT NULL,
         UNIQUE (agent, number))""",
+    # The notices of the prompt that a started agent is being given, until it shows that it has heard them.
+    "CREATE TABLE unanswered_prompts (agent TEXT PRIMARY KEY, notices BLOB NOT NULL) WITHOUT ROWID",
     # How commands ended on trees, by digests of both; and the latest verdicts of each review's checks.
     """CREATE TABLE check_runs (
         number INTEGER PRIMARY KEY AUTOINCREMENT, tree TEXT NOT NULL, request TEXT NOT NULL, record BLOB NOT NULL,

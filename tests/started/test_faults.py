@@ -189,3 +189,18 @@ def test_purge_and_verify_cover_conversations(person, pando_home):
     with sqlite3.connect(person.locations.store) as store:
         store.execute("DELETE FROM conversation_entries WHERE number = 1")
     assert "with ash lacks 1 of" in str(verify(person.locations).problems)
+
+
+def test_a_message_that_the_agent_had_not_answered_when_the_host_died_is_given_again(person):
+    add_recipe("scripted", rule(r"Think of (\w+)", {"await": "go.md"}, {"say": "Thought of $1."}))
+    person.start("ash", "Think of owls")
+    eventually(lambda: person.agent("ash").get("sessionId"), 180)
+    person.close()
+    os.kill(person.host_pid, signal.SIGKILL)
+
+    with Person(person.folder) as again:
+        failure = again.request("agent-failed")
+        Path(again.ok("sibling", on="ash")["path"], "go.md").touch()
+        again.answer(failure, "again")
+        again.rested("ash")
+        assert [entry["text"] for entry in again.entries("ash", "agent")] == ["Thought of owls."]
