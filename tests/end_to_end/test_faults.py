@@ -20,11 +20,12 @@ from pando.backend.store import history
 from pando.backend.store.database import StoreDatabase
 from pando.backend.tools.registry import all_tools
 from pando.backend.workspace.locations import Locations
+from support.faults import fork_phases, phases
 from support.faults.crowd import crowd, directly
 from support.faults.machine import Disk, assert_nothing_is_left, compilers_stopped, has_unread_input
 from support.faults.requests import Bombardment
 from support.faults.strikes import HostKill
-from support.faults.trial import PHASES, Trial
+from support.faults.trial import Trial, host_server
 from support.guide_project import FILES
 from support.processes import eventually
 from support.projects import write_files
@@ -44,9 +45,11 @@ def disk(tmp_path):
 
 def test_a_kill_of_the_host_in_each_phase_loses_nothing(tmp_path, monkeypatch):
     monkeypatch.setenv("PANDO_HOME", str(tmp_path / "home"))
-    fault = HostKill(capture=0.4, edits=0.4, sync=0.08, approval=0.1)
-    Trial(tmp_path / "home", tmp_path / "project", tmp_path, random.Random(1), fault).run()
-    assert fault.outcomes.total() == PHASES
+    fault = HostKill(capture=60, edits=40, select=30, sync=30, commit=30, approval=60, fork=40, merge=40, drop=40)
+    life = (phases.capture, phases.edits, phases.select, phases.sync, phases.review, fork_phases.forks)
+    with host_server() as server:
+        Trial(tmp_path / "home", tmp_path / "project", tmp_path, random.Random(1), fault, server).run(life)
+    assert any(outcome == "host-lost" for _, outcome in fault.outcomes)
     assert_nothing_is_left(tmp_path)
 
 
@@ -88,7 +91,7 @@ def test_a_read_only_or_full_disk_is_named_and_can_be_verified_and_freed(disk, c
 @asynchronous
 async def test_eight_agents_and_the_workstation_start_at_once(tmp_path, monkeypatch):
     monkeypatch.setenv("PANDO_HOME", str(tmp_path / "home"))
-    assert await crowd(tmp_path / "project", directly, rounds=1) == 17
+    assert await crowd(tmp_path / "project", directly, agents=8, rounds=1) == 17
     assert_nothing_is_left(tmp_path)
 
 

@@ -1,4 +1,7 @@
-"""What each release stored still opens whole. These files never change once their version is released."""
+"""What each release stored still opens whole. These files never change once their version is released.
+
+If a version in development fails here since its format has grown, write its files again: see support/release_store.py.
+"""
 
 import json
 import subprocess
@@ -9,18 +12,8 @@ from pando.backend.maintenance.relocate import relocate
 from pando.backend.maintenance.verify import verify
 from pando.backend.model.version import VERSION
 from pando.backend.workspace.locations import Locations
-from support.release_store import RELEASES, clock, contents, facts_of
+from support.release_store import RELEASES, clock, contents, facts_of, within
 from support.reviews import person
-
-
-def within(found, wanted):
-    """What was found, less the fields that a later release has added."""
-    if isinstance(found, dict) and isinstance(wanted, dict):
-        return {key: within(found.get(key), item) for key, item in wanted.items()}
-    if isinstance(found, list) and isinstance(wanted, list) and len(found) == len(wanted):
-        return list(map(within, found, wanted))
-    return found
-
 
 # A version needs its files as soon as it is no longer in development.
 VERSIONS = {path.stem for path in RELEASES.glob("*.json")} | (set() if ".dev" in VERSION else {VERSION})

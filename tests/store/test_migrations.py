@@ -1,7 +1,10 @@
 """Migrations are made whole or not at all, and format 1 stays what was released."""
 
+import itertools
+import shutil
 import sqlite3
 import subprocess
+import sys
 import tarfile
 from contextlib import closing
 
@@ -17,7 +20,10 @@ from pando.backend.store.migrations import Schema
 from pando.backend.store.schema import STORE_SCHEMA
 from pando.backend.workspace.locations import Locations
 from pando.backend.workspace.workspace import system_clock
+from support.faults.fork_server import KILLED, ForkServer
+from support.migrating import migrate
 from support.paths import TESTS
+from support.release_store import unpack
 from support.siblings import output_of, sibling_of
 
 FIRST = ("CREATE TABLE notes (text)", "INSERT INTO notes VALUES ('a')")
@@ -84,3 +90,44 @@ def test_a_task_of_a_format_1_pano_is_for_anybody_and_can_be_given_to_an_agent(p
         assert len(board.tasks.newest_for(member, "elm", task.status, 9)) == 1
         board.tasks.give(1, ["ash"], followed=False)
         assert [len(board.tasks.newest_for(member, name, task.status, 9)) for name in ("ash", "elm")] == [1, 0]
+
+
+def dump(path):
+    with closing(sqlite3.connect(path)) as connection:
+        assert connection.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+        return connection.execute("PRAGMA user_version").fetchone()[0], list(connection.iterdump())
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="The fault suite is for Linux")
+def test_a_migration_that_is_killed_at_any_statement_leaves_one_format_or_the_other(pando_home, tmp_path):
+    unpack("0.1.0", locations := Locations.of(tmp_path / "shop"))
+    with ForkServer("support.migrating") as server:
+        for path, schema in ((locations.store, STORE_SCHEMA), (board_file(pando_home), BOARD_SCHEMA)):
+            released, old = shutil.copy(path, tmp_path / "released"), dump(path)
+            migrate(path)
+            new = dump(path)
+            for step in itertools.count(1):
+                shutil.copy(released, path)
+                server.die_at(step)
+                server.start("support.migrating:main", [path], {}, tmp_path / "log")
+                if server.wait() not in KILLED:
+                    break
+                assert dump(path) == old, step
+                migrate(path)
+                assert dump(path) == new, step
+            assert server.wait() == 0 and dump(path) == new and step > len(schema.formats[1])
+
+
+def test_a_pano_whose_writer_died_in_mid_commit_is_verified_as_it_was_and_not_touched(pando_home, tmp_path):
+    unpack("0.1.0", locations := Locations.of(tmp_path / "shop"))
+    dying = """if True:
+        import os, sqlite3, sys
+        connection = sqlite3.connect(sys.argv[1])
+        connection.execute("PRAGMA cache_size = 1")
+        connection.execute("UPDATE files SET size = 0, secret = zeroblob(100000)")
+        os._exit(0)"""
+    before = (board := board_file(pando_home)).read_bytes()
+    subprocess.run([sys.executable, "-c", dying, board], check=True)
+    assert (torn := board.read_bytes()) != before
+    report = verify(locations)
+    assert report.sound and report.checked["attachment"] == 1 and board.read_bytes() == torn, report

@@ -1,4 +1,4 @@
-"""Eight agents and the workstation, all starting at once on a project that has no workspace yet."""
+"""Many agents and the workstation, all starting at once on a project that has no workspace yet."""
 
 import asyncio
 import contextlib
@@ -12,12 +12,10 @@ from support.processes import eventually, mcp_client
 from support.projects import DEFAULT_CONFIG, write_files
 from support.workstation import workstation_on
 
-AGENTS = 8
-
 
 @contextlib.asynccontextmanager
 async def over_mcp(checkout, name):
-    async with mcp_client(checkout, "--name", name) as client:
+    async with mcp_client(checkout, "--name", name, "--fork", "main") as client:
 
         async def call(tool, arguments):
             return (await client.call_tool(tool, arguments)).structured_content
@@ -68,25 +66,25 @@ def _hosts(locations):
     return [pid for pid, line in running.items() if f"pando.backend.host {locations.checkout} " in line]
 
 
-def _source(turn):
-    return "".join(f"export const a{number}_{turn} = {number};\n" for number in range(AGENTS))
+def _source(agents, turn):
+    return "".join(f"export const a{number}_{turn} = {number};\n" for number in range(agents))
 
 
-async def crowd(checkout, connect, rounds):
+async def crowd(checkout, connect, agents, rounds):
     """The number of snapshots that it ends with."""
-    write_files(checkout, {"tsconfig.json": DEFAULT_CONFIG, "all.ts": _source(0), "log.txt": ""})
-    locations, last = Locations.of(checkout), 1 + 2 * AGENTS * rounds
+    write_files(checkout, {"tsconfig.json": DEFAULT_CONFIG, "all.ts": _source(agents, 0), "log.txt": ""})
+    locations, last = Locations.of(checkout), 1 + 2 * agents * rounds
     try:
-        work = asyncio.gather(*(_work(connect, checkout, number, rounds) for number in range(AGENTS)))
+        work = asyncio.gather(*(_work(connect, checkout, number, rounds) for number in range(agents)))
         async with workstation_on(checkout) as person:
             await work
             await person.sees(f"head {last} ")
             eventually(lambda: _hosts(locations) == [person.app.host.client.host_pid], 20)
         async with directly(checkout, None) as call:
             assert (await call("history", {}))["head"] == str(last)
-            assert (await _text(call, "all.ts"))[1] == _source(rounds)
+            assert (await _text(call, "all.ts"))[1] == _source(agents, rounds)
             lines = (await _text(call, "log.txt"))[1].splitlines()
-        assert sorted(lines) == sorted(f"{n} {turn}" for n in range(AGENTS) for turn in range(1, rounds + 1))
+        assert sorted(lines) == sorted(f"{n} {turn}" for n in range(agents) for turn in range(1, rounds + 1))
     finally:
         stop_host(locations)
     assert verify(locations).sound

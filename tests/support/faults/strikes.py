@@ -7,25 +7,27 @@ import threading
 import time
 from collections import Counter
 
-from pando.backend.host.launcher import stop_host
+from pando.backend.host.launcher import reach_host
+from support.faults.fork_server import KILLED
 from support.faults.machine import compilers_of
-from support.processes import eventually
 
 
-def call_in_order(client, calls):
+def call_in_order(calls):
     results = []
-    for tool, arguments in calls:
-        results.append(client.call(tool, arguments))
+    for call in calls:
+        results.append(call())
         if "refusal" in results[-1]:
             break
     return results
 
 
 class Fault:
+    """`last` says where the last one struck."""
+
     allowed = ()
 
     def __init__(self):
-        self.outcomes = Counter()
+        self.outcomes, self.last = Counter(), ""
 
     def note_made(self, phase):
         """The call that was just lost had been carried out."""
@@ -33,82 +35,114 @@ class Fault:
         self.outcomes[phase, "host-lost but made"] += 1
 
     def strike(self, trial, phase, calls):
-        results = self._strike(trial, phase, calls)
+        self.last = phase
+        results = self._counted(phase, self._strike(trial, phase, calls))
+        self._recover(trial)
+        return results
+
+    def _counted(self, phase, results):
         refusal = results[-1].get("refusal")
         assert not refusal or (refusal["code"] in self.allowed and refusal["hint"]), (phase, refusal)
         self.outcomes[phase, refusal["code"] if refusal else "acknowledged"] += 1
         return results
 
+    def _recover(self, trial):
+        if link := reach_host(trial.locations):
+            link.close()
+        else:
+            trial.stop()
+            trial.start()
 
-class Kill(Fault):
-    """At a random moment of the calls, or else just after the last reply. It learns how long each phase takes.
 
-    Without guesses of that, its first kill in each phase comes after the reply, so a slow machine is no easier.
+class HostKill(Fault):
+    """At a random step of the calls, or else just after the last reply. It learns how many steps each phase has.
+
+    Without a guess of that, its first kill in a phase comes after the reply. The next host may die as it recovers.
     """
 
-    def __init__(self, **seconds):
+    allowed = ("host-lost", "host-stopped")
+
+    def __init__(self, **steps):
         super().__init__()
-        self._seconds = seconds
+        self._steps = steps
 
     def _strike(self, trial, phase, calls):
-        trial.client.connect()
-        host, struck, ended = trial.client.host_pid, threading.Event(), threading.Event()
-        delay = trial.random.uniform(0, 1.1 * self._seconds[phase]) if phase in self._seconds else None
+        share, microseconds = trial.random.random(), trial.random.choice([0, trial.random.randrange(1, 2000)])
+        step = 1 + int(1.1 * share * self._steps[phase]) if phase in self._steps else 0
+        self.last += f", {phase} at step {step} + {microseconds} µs"
+        trial.server.die_at(step, microseconds)
+        results = call_in_order(calls)
+        if "refusal" not in results[-1]:
+            self._steps[phase] = max(self._steps.get(phase, 0), trial.server.steps)
+        is_command = trial.server.process_id is None and trial.server.wait() == 0
+        assert trial.server.kill() in KILLED or is_command
+        trial.server.die_at(0)
+        trial.client.close()
+        return results
+
+    def _recover(self, trial):
+        while trial.random.random() < 0.5:
+            self._counted("recovery", self._strike(trial, "recovery", [starting(trial, "sibling")]))
+        trial.start()
+
+
+def starting(trial, tool):
+    """A call that starts the host first."""
+
+    def call():
+        trial.start()
+        return trial.call(tool)()
+
+    return call
+
+
+class CompilerKill(Fault):
+    """At a random moment of the calls. It learns how long each phase takes."""
+
+    allowed = ("compiler-failed",)
+
+    def __init__(self):
+        super().__init__()
+        self._seconds = {}
+
+    def _strike(self, trial, phase, calls):
+        ended, delay = threading.Event(), trial.random.random() * self._seconds.get(phase, 0)
 
         def kill():
             ended.wait(delay)
-            struck.set()
-            for victim in self._victims(host):
+            for victim in compilers_of(host) if (host := trial.server.process_id) else ():
                 with contextlib.suppress(ProcessLookupError):
                     os.kill(victim, signal.SIGKILL)
 
         (killer := threading.Thread(target=kill)).start()
-        # A call that started the next host would not be the one that was struck.
-        trial.client.starts_host, began = False, time.monotonic()
-        results = call_in_order(trial.client, calls)
-        self._seconds[phase] = 1.15 * self._seconds[phase] if struck.is_set() else time.monotonic() - began
+        began = time.monotonic()
+        results = call_in_order(calls)
+        self._seconds[phase] = time.monotonic() - began
         ended.set()
         killer.join()
-        self._recover(trial, host)
-        trial.client.starts_host = True
         return results
 
-
-class HostKill(Kill):
-    allowed = ("host-lost", "host-stopped")
-
-    def _victims(self, host):
-        return [host]
-
-    def _recover(self, trial, host):
-        eventually(lambda: not os.path.exists(f"/proc/{host}"))
-        trial.client.close()
-
-
-class CompilerKill(Kill):
-    allowed = ("compiler-failed",)
-
-    def _victims(self, host):
-        return compilers_of(host)
-
-    def _recover(self, trial, host):
-        assert trial.client.host_pid == host
+    def _recover(self, trial):
+        assert trial.server.is_running()
 
 
 class FullDisk(Fault):
     """The store, the sibling and the checkout are all on the disk. The host may have to start on it too."""
 
-    allowed = ("store-unavailable", "sibling-unavailable", "checkout-unwritable")
+    allowed = ("store-unavailable", "sibling-unavailable", "checkout-unwritable", "command-failed")
 
     disk = None
 
     def _strike(self, trial, phase, calls):
         if trial.random.random() < 0.3:
-            trial.client.close()
-            stop_host(trial.locations)
-        most = 1_000_000 if phase == "capture" else 400_000
-        with self.disk.full(room=trial.random.choice([0, *trial.random.sample(range(most), 3)])):
-            results = call_in_order(trial.client, calls)
+            trial.stop()
+        most = 1_000_000 if phase in ("capture", "migration") else 400_000
+        room = trial.random.choice([0, *trial.random.sample(range(most), 3)])
+        self.last += f" with {room} bytes free"
+        trial.client.starts_host = True
+        with self.disk.full(room):
+            results = call_in_order(calls)
+        trial.client.starts_host = False
         if refusal := results[-1].get("refusal"):
             assert "room" in refusal["hint"], refusal
         return results

@@ -1,124 +1,111 @@
-"""One project's life, in four phases. A fault strikes in each, and what is there afterwards is held against a model."""
+"""One project under a fault: its host, and the model against which what is there afterwards is held."""
 
 import itertools
 import shutil
+import time
+from functools import partial
 from pathlib import Path
 
 from pando.backend.host.client import HostClient
-from pando.backend.host.launcher import stop_host
+from pando.backend.host.environment import host_environment
+from pando.backend.host.launcher import reach_host, stop_host
 from pando.backend.maintenance.verify import verify
 from pando.backend.workspace.locations import Locations
+from support.faults.fork_server import KILLED, ForkServer
 from support.faults.machine import assert_no_traceback
-from support.projects import DEFAULT_CONFIG, tree_of, write_files
+from support.projects import tree_of
 
-PHASES = 4
-_IGNORED = {"node_modules/dep/index.d.ts": "export declare const dep: number;\n", "node_modules/dep/package.json": "{}"}
+_PACKAGES = ("tools", "languages.typescript", "edits", "review", "sibling", "jobs", "started", "maintenance", "host")
+_PATIENCE_SECONDS = 180
+
+
+def host_server():
+    modules = ("pando.backend.host.__main__", "pando.app.cli", "pando.app.commands.purge")
+    return ForkServer(*modules, *(f"pando.backend.{name}.*" for name in _PACKAGES))
 
 
 def files_in(folder):
     return {path: held[2] for path, held in tree_of(folder).items() if held[0] == "file"}
 
 
-def _assert_same(found, wanted, subject):
+def assert_same(found, wanted, subject):
     assert found == wanted, f"{subject} differs in {sorted({path for path, _ in found.items() ^ wanted.items()})}"
 
 
-def sources(name):
-    uses = {
-        f"src/use{n}.ts": f'import {{ {name} }} from "./hub";\nexport const use{n} = {name}({n});\n' for n in range(12)
-    }
-    hub = f'import {{ dep }} from "dep";\nexport function {name}(n: number) {{\n  return n + dep;\n}}\n'
-    return {path: text.encode() for path, text in {**uses, "src/hub.ts": hub}.items()}
-
-
 class Trial:
-    """`fault.strike(trial, phase, calls)` makes the calls in order, up to the first refusal, and returns their results.
+    """A *call* is a function that gives a tool's result. The fault makes a list of them, up to the first refusal.
 
-    `head` is what the head must hold, and `acknowledged` what each snapshot that a reply has named must.
+    `head` is what main's head must hold, and `acknowledged` what each snapshot that a reply has named must.
     """
 
-    def __init__(self, home, checkout, scratch, random, fault):
-        self.random, self.fault, self.scratch = random, fault, scratch
-        data = {f"data/{number}.bin": random.randbytes(3000) for number in range(60)}
-        self.head = {"tsconfig.json": DEFAULT_CONFIG.encode(), ".gitignore": b"node_modules\n"} | data | sources("hub0")
-        self.checkout = write_files(checkout, self.head | _IGNORED)
-        self.locations = Locations.of(checkout, home)
+    def __init__(self, home, checkout, scratch, random, fault, server):
+        self.random, self.fault, self.scratch, self.server = random, fault, scratch, server
+        self.checkout, self.locations = checkout, Locations.of(checkout, home)
         self.client = HostClient(self.locations)
-        self.acknowledged, self._numbers = {}, itertools.count(1)
+        self.client.starts_host = False
+        self.head, self.acknowledged, self.numbers = {}, {}, itertools.count(1)
 
-    def run(self):
+    def run(self, phases):
         try:
-            self.capture()
-            self.edit()
-            for phase in self.random.sample([self.sync, self.approve], 2):
-                phase()
+            for phase in phases:
+                phase(self)
             for snapshot_id, files in self.acknowledged.items():
-                assert self._exported(snapshotId=snapshot_id) == files, f"Snapshot {snapshot_id} has changed"
+                assert_same(self.exported(snapshotId=snapshot_id), files, f"Snapshot {snapshot_id}")
         finally:
-            self.client.close()
-            stop_host(self.locations)
+            self.stop()
         assert_no_traceback(self.locations)
 
-    def capture(self):
-        self.fault.strike(self, "capture", [("history", {})])
-        assert [entry["snapshotId"] for entry in self.client.require("history", {})["entries"]] == ["1"]
-        self.acknowledged["1"] = self.head
-        self._check_whole()
-        assert files_in(self._sibling() / "node_modules/dep") == files_in(self.checkout / "node_modules/dep")
+    def start(self):
+        """It returns when a host listens, or has died."""
+        self.locations.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        arguments = (self.locations.checkout, self.locations.folder)
+        self.server.start("pando.backend.host.__main__:main", arguments, self._variables(), self.locations.log)
+        while self.server.is_running():
+            if link := reach_host(self.locations):
+                return link.close()
+            time.sleep(0.005)
+        return None
 
-    def edit(self):
-        """A draft waits, so the first edit is two snapshots. Both must come, or neither."""
-        draft = {"draft.txt": self.random.randbytes(40).hex().encode()}
-        write_files(self._sibling(), draft)
-        query = {"key": "hub", "select": "symbols", "scope": {"files": ["src/hub.ts"]}}
-        found = self.client.require("browse-code", {"queries": [query]})["results"][0]["items"]
-        symbol_id = next(item["symbolId"] for item in found if item["name"] == "hub0")
-        calls, states = [], [self.head]
-        for number in range(1, 5):
-            calls.append(("rename-symbol-and-refs", {"symbolId": symbol_id, "newName": f"hub{number}"}))
-            states.append(states[-1] | draft | sources(f"hub{number}"))
-            if number % 2:
-                note = {"parentDirectoryId": "root", "name": f"note{number}.txt", "kind": "file", "text": "Note.\n"}
-                steps = [calls.pop(), ("write-entry", note)]
-                calls.append(("transaction", {"steps": [{"tool": tool, "arguments": given} for tool, given in steps]}))
-                states[-1] |= {note["name"]: b"Note.\n"}
-        self._struck("edits", calls, states)
-        self._check_whole(draft)
-        if "draft.txt" not in self.head:
-            self.client.require("change", {"action": "keep"})
-            self.head = self.head | draft
+    def stop(self):
+        self.client.close()
+        stop_host(self.locations)
+        self.server.wait()
 
-    def sync(self):
-        pulled = {f"data/{number}.bin": self.random.randbytes(3000) for number in range(50, 70)}
-        write_files(self.checkout, pulled)
-        (self.checkout / "data/0.bin").unlink()
-        before, synced = files_in(self.checkout), self.head | pulled
-        del synced["data/0.bin"]
-        self._struck("sync", [("sync", {})], [self.head, synced])
-        assert self.client.require("divergence", {})["diverged"] == (self.head != synced)
-        assert files_in(self.checkout) == before
-        self._check_whole()
-        self.client.require("sync", {})
-        self.head = synced
+    def command(self, *arguments):
+        """A `pando` command while there is no host, with its ending as a tool's result."""
+        (log := self.scratch / "command.log").unlink(missing_ok=True)
+        self.server.start("pando.app.cli:main", ("-C", self.checkout, *arguments), self._variables(), log)
+        if (status := self.server.wait()) == 0:
+            return {}
+        said = log.read_text()
+        assert "Traceback" not in said, said
+        return {"refusal": {"code": "host-lost" if status in KILLED else "command-failed", "hint": said or "Killed."}}
 
-    def approve(self):
-        written = {f"{folder}/{n}.bin": self.random.randbytes(3000) for folder in ("data", "new") for n in range(2, 12)}
-        (write_files(self._sibling(), written) / "data/1.bin").unlink()
-        self.head = {path: content for path, content in (self.head | written).items() if path != "data/1.bin"}
-        review = {"reviewId": self.client.require("change", {"action": "commit", "message": "Work"})["reviewId"]}
-        before = files_in(self.checkout)
-        results = self.fault.strike(self, "approval", [("review-approve", review)])
-        is_approved = self.client.require("review-show", review)["state"] == "approved"
-        self._judge("approval", results, [False, True], is_approved)
-        assert files_in(self.checkout) == (self.head if is_approved else before)
-        assert not list(self.checkout.glob(".pando-approval*"))
-        self._check_whole()
-        if not is_approved:
-            self.client.require("review-approve", review)
-        assert files_in(self.checkout) == self.head
-        assert self.client.require("change", {"action": "status"})["files"] == []
+    def call(self, tool, /, on=None, **arguments):
+        return partial(self.client.call, tool, arguments, fork=on)
 
-    def _judge(self, phase, results, states, found):
+    def until(self, condition, tool, /, **arguments):
+        """A call that asks until the reply meets the condition, or is a refusal."""
+
+        def wait():
+            deadline = time.monotonic() + _PATIENCE_SECONDS
+            while "refusal" not in (result := self.call(tool, **arguments)()) and not condition(result):
+                assert time.monotonic() < deadline, f"It never happened: {result}"
+                time.sleep(0.1)
+            return result
+
+        return wait
+
+    def ok(self, tool, /, on=None, **arguments):
+        return self.client.require(tool, arguments, fork=on)
+
+    def strike(self, phase, calls):
+        """The results. A host runs afterwards."""
+        results = self.fault.strike(self, phase, calls)
+        self.ok("history")
+        return results
+
+    def judge(self, phase, results, states, found):
         """A refusal changes nothing. Only a call whose host was lost may have gone either way."""
         done = sum("refusal" not in result for result in results)
         is_unknown = results[-1].get("refusal", {}).get("code") == "host-lost"
@@ -126,26 +113,35 @@ class Trial:
         if found != states[done]:
             self.fault.note_made(phase)
 
-    def _struck(self, phase, calls, states):
-        results = self.fault.strike(self, phase, calls)
+    def strike_edits(self, phase, calls, states, on=None):
+        """Each call takes a fork's head from one state to the next. The result is the state that it is left in."""
+        results = self.strike(phase, calls)
         for result, state in zip(results, states[1:], strict=False):
             if "refusal" not in result:
                 self.acknowledged[result["snapshotId"]] = state
-        self.head = self._exported()
-        self._judge(phase, results, states, self.head)
+        self.judge(phase, results, states, found := self.exported(on))
+        return found
 
-    def _check_whole(self, drafts=None):
-        _assert_same(self._exported(), self.head, "The head")
-        _assert_same(files_in(self._sibling()), self.head | (drafts or {}), "The sibling")
+    def check_whole(self, drafts=None):
+        assert_same(self.exported(), self.head, "The head")
+        assert_same(files_in(self.folder()), self.head | (drafts or {}), "The sibling")
+        self.verify()
+
+    def verify(self):
         report = verify(self.locations)
         assert report.sound and not report.gaps, report
 
-    def _sibling(self):
-        return Path(self.client.require("sibling", {})["path"])
+    def folder(self, on=None):
+        state = self.ok("sibling", on)
+        assert not state.get("whyElsewhere"), state
+        return Path(state["path"])
 
-    def _exported(self, **which):
-        folder = self.scratch / f"export{next(self._numbers)}"
-        self.client.require("export", {"folder": str(folder), **which})
+    def exported(self, on=None, **which):
+        folder = self.scratch / f"export{next(self.numbers)}"
+        self.ok("export", on, folder=str(folder), **which)
         files = files_in(folder)
         shutil.rmtree(folder)
         return files
+
+    def _variables(self):
+        return host_environment(self.locations, for_agent=False) | {"PANDO_HOME": str(self.locations.home)}
