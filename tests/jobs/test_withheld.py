@@ -204,6 +204,34 @@ def test_the_siblings_git_holds_no_private_file(project, checkout):
     assert output_of(opened, f"({everything}) | grep -v grep | sort") == "DECOY 1\nDECOY 2\n"
 
 
+@pytest.mark.parametrize("is_renamed_later", [False, True])
+def test_the_siblings_git_holds_no_private_file_under_an_earlier_name(project, checkout, is_renamed_later):
+    def version(number):
+        return "".join(f"line {line}\n" for line in range(20)) + f"DECOY {number}\n"
+
+    def commit(files, *gone):
+        write_files(folder, files)
+        for path in gone:
+            (folder / path).unlink()
+        git(folder, "add", "-A")
+        git(folder, "commit", "-qm", "More")
+
+    folder = repository(checkout(TRACKED | {"keys.txt": version(1), "old.txt": "PLAIN 1\n"}))
+    commit({"keys.txt": version(2)})
+    commit({"config/keys.txt": version(3)}, "keys.txt")
+    everything = "git cat-file --batch-all-objects --batch | grep -a -e '^DEC.Y' -e PLA.N | sort"
+    if is_renamed_later:
+        opened = project(folder)
+        assert "DECOY 1" in output_of(opened, everything)
+    commit({"private/keys.txt": version(4)}, "config/keys.txt", "old.txt")
+    commit({"keys.txt": "PLAIN 2\n"})
+    if is_renamed_later:
+        opened.ok("sync", by=None)
+    else:
+        opened = project(folder)
+    assert output_of(opened, f"git status -s; {everything}") == "PLAIN 1\nPLAIN 2\n"
+
+
 def test_copies_from_when_all_ignored_files_were_taken_leave_the_sibling_and_none_is_lost(
     project, checkout, pando_home
 ):

@@ -20,6 +20,7 @@ import msgspec
 
 from pando.backend.model.durable import replace_file
 from pando.backend.sibling.dot_pando import dot_pando_root
+from pando.backend.sibling.git.earlier_names import earlier_names
 from pando.backend.sibling.git.remove_objects import remove_objects
 from pando.backend.sibling.git.scratch import ScratchRepository, content_of
 from pando.backend.sibling.tree import Tree
@@ -33,7 +34,10 @@ _STAND_IN = zlib.compress(b"blob %d\0%b" % (len(_NOTE), _NOTE))
 
 
 class _Record(msgspec.Struct):
-    """All that `tips` lead to is held. Of the `paths` in that history, the `private` ones have had `contents`."""
+    """All that `tips` lead to is held. Of the `paths` in that history, the `private` ones have had `contents`.
+
+    That includes what they held under their `earlier` names.
+    """
 
     extent: str = ""
     tips: set[str] = set()
@@ -42,6 +46,7 @@ class _Record(msgspec.Struct):
     contents: set[str] = set()
     purged: set[str] = set()
     left_out: set[str] = set()
+    earlier: set[bytes] = set()
 
 
 class KeptObjects:
@@ -70,8 +75,12 @@ class KeptObjects:
             present = _files_of(scratch, head)
             new.paths.update(found.values(), (path for _, path in present))
             new.private = _private(new.paths, is_private)
+            is_as_before = is_extension and new.private == old.private
+            new.earlier = old.earlier if is_as_before else earlier_names(scratch, new.tips, new.private)
+            listed = _objects(scratch, new.tips, set()) if is_extension and new.earlier - old.earlier else found
             # An object is listed under one of its paths only, and those that it has now matter most.
-            suspects = {name for name, path in (*found.items(), *present) if path in new.private}
+            hidden = new.private | new.earlier
+            suspects = {name for name, path in (*listed.items(), *present) if path in hidden}
             new.contents = filled_blobs(scratch, suspects) | (old.contents if is_extension else set())
             public = {name for name, path in present if path not in new.private}
             new.left_out = (new.contents | new.purged) - public
