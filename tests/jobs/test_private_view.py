@@ -2,14 +2,18 @@
 
 import json
 import os
+import random
 import shutil
+import string
 import sys
 import threading
+import uuid
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from pando.backend.jobs.confinement.service import Access, Confinement
+from pando.backend.jobs.confinement.variables import without_sign_in
 from pando.backend.jobs.sandbox import why_bubblewrap_fails
 from pando.backend.review.checkers.sandbox import run_confined
 from support.environments import sh
@@ -193,6 +197,16 @@ def test_caches_are_read_and_downloads_stay_in_the_workspace(home, shop, has_ove
     assert os.listdir(home / ".cargo/registry/cache") == ["crate"] and not (home / "mine").exists()
     shop.ok("gc", by=None)
     assert output_of(shop, "ls ~/.cargo/registry/cache ~/mine ~/.cache/built; :").split()[1:] == ["crate"]
+
+
+def test_a_token_in_the_path_of_a_registrys_address_stays_out():
+    chance = random.Random(1)
+    tokens = ["".join(chance.choices(string.ascii_letters + string.digits, k=length)) for length in range(16, 50)]
+    tokens += [chance.randbytes(24).hex(), str(uuid.UUID(bytes=chance.randbytes(16))).upper()]
+    for shape in ("https://index.invalid/{}/shop/simple", 'url = "https://index.invalid:8443/?token={}"\n'):
+        assert {without_sign_in(shape.format(token)) for token in tokens} == {shape.format("withheld")}
+    for path in ("artifactory/api/npm/npm-remote-cache", "Shop/_packaging/ShopPackages%40Local", "nightly_cu128/v2"):
+        assert without_sign_in(address := f"https://a1b2c3d4e5f6g7.invalid/{path}/") == address
 
 
 def test_npm_installs_offline_from_the_persons_cache(tmp_path, project, monkeypatch):

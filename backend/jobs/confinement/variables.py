@@ -24,6 +24,10 @@ _ALLOWED = re.compile(
 )
 # What comes before the host in an address. That of a proxy may lack its scheme.
 _SIGN_IN = re.compile(r"(?<=://)[^/\s]*@|^[^/\s:]*:[^/\s]*@")
+_AFTER_HOST = re.compile(r"""((?<!file)://[^/?\s"',|]*)([^\s"',|]*)""")
+# No token is shorter, and one that is made at random is not all words and numbers.
+_LONG_PART = re.compile(r"[^/?&=#]{12,}")
+_WORD = re.compile(r"(?:[a-z]{0,24}|[A-Z]{1,24}|[a-z]{0,24}(?:[A-Z][a-z]{2,24})+)\d{0,8}")
 
 
 def allowed_variables(
@@ -45,7 +49,12 @@ def allowed_variables(
 
 
 def without_sign_in(text: str) -> str:
-    return _SIGN_IN.sub("", text)
+    """A token in an address's path is replaced. Without the address, a job would ask the public registry instead."""
+    return _AFTER_HOST.sub(lambda found: found[1] + _LONG_PART.sub(_unless_token, found[2]), _SIGN_IN.sub("", text))
+
+
+def _unless_token(part: re.Match[str]) -> str:
+    return part[0] if all(map(_WORD.fullmatch, re.split(r"%[\dA-Fa-f]{2}|[\W_]", part[0]))) else "withheld"
 
 
 def _names_toolchain(name: str, path: str, shown: Collection[str]) -> bool:
