@@ -5,7 +5,12 @@ import shlex
 from pathlib import Path
 
 from pando.backend.languages.interface import PythonEnvironment, Surroundings
-from pando.backend.languages.packages.python_environment import environments_in_use, installed_elsewhere, is_conda
+from pando.backend.languages.packages.python_environment import (
+    environments_in_use,
+    installed_as_copies,
+    installed_elsewhere,
+    is_conda,
+)
 
 _OF_AN_ACTIVATION = ("VIRTUAL_ENV", "VIRTUAL_ENV_PROMPT", "CONDA_PREFIX", "CONDA_DEFAULT_ENV", "CONDA_SHLVL")
 # They would put an environment, or bytecode, where Pando does not look after it.
@@ -83,9 +88,12 @@ class Activation:
         return "\n".join(lines)
 
     def _python_path(self, inherited: dict[str, str], programs: list[str]) -> list[str]:
-        """A Python that is not copied, such as the system's, may have the checkout installed. This comes before it."""
+        """It comes before the checkout, which the system's Python may have installed, and before installed copies."""
         written = [self._in_sibling(each) for each in inherited.get("PYTHONPATH", "").split(":") if each]
         installed = installed_elsewhere(self._surroundings.checkout, map(Path, filter(os.path.isabs, programs)))
+        roots = (self._surroundings.checkout, self._sibling)
+        for environment in self._used:
+            installed += installed_as_copies(self._sibling / environment.path, roots, self._sibling)
         return [*written, *(str(self._sibling / folder) for folder in installed)]
 
     def _programs(self, rest: str) -> list[str]:

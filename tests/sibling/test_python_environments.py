@@ -84,6 +84,13 @@ def test_pips_finder_and_scripts_are_relocated_whatever_the_path(project, tmp_pa
     assert sorted(opened.view.manifest.by_path) == ["pyproject.toml", "shop", "shop/__init__.py"]
 
 
+def test_a_job_runs_the_siblings_code_where_a_copy_of_the_project_is_installed(project, tmp_path):
+    sh(write_files(tmp_path / "shop", SHOP | {".gitignore": "build\n"}), "uv sync -q --no-editable")
+    opened = project(tmp_path / "shop")
+    write(opened, "src/shop/__init__.py", NEW)
+    assert output_of(opened, f"shop && python {RUN_MAIN}").split() == ["new"] * 2
+
+
 def test_a_project_that_was_copied_with_its_environment_runs_its_own_code(project, tmp_path):
     sh(write_files(tmp_path / "first", SHOP), "uv sync -q; cp -a . ../second")
     opened = project(tmp_path / "second")

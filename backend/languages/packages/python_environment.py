@@ -151,6 +151,24 @@ def installed_elsewhere(root: Path, programs: Iterable[Path]) -> list[str]:
     return [folder for folder in dict.fromkeys(found) if folder is not None]
 
 
+def installed_as_copies(folder: Path, roots: tuple[Path, ...], sibling: Path) -> list[str]:
+    """The folders of the project whose modules `pip install .` has copied into this environment, relative.
+
+    `roots` are where the project was then. Source cannot stand in for a package that has compiled parts.
+    """
+    found, packages = [], site_packages(folder)
+    for distribution in packages.glob("*.dist-info") if packages else ():
+        source = _source_of(distribution, editable=False)
+        if source is None or (project := _relative(source, *roots)) is None:
+            continue
+        files = [line.partition(",")[0] for line in read_text(distribution / "RECORD").splitlines()]
+        tops = {file.partition("/")[0] for file in files if file.endswith(".py") and not file.startswith(("..", "/"))}
+        if tops and not any(file.endswith(".so") for file in files):
+            places = (os.path.normpath(os.path.join(project, each)) for each in ("src", "lib", "."))
+            found += [place for place in places if any((sibling / place / top).exists() for top in tops)][:1]
+    return found
+
+
 def _relative(path: Path, *folders: Path) -> str | None:
     """The path within the first of these folders that holds it, as it is written or through links."""
     for spelling in (path, Path(os.path.realpath(path))):
@@ -176,9 +194,13 @@ def added_folders(packages: Path, seen_at: Path) -> Iterator[Path]:
 
 def editable_source(distribution: Path) -> Path | None:
     """The project that a .dist-info folder says was installed in place."""
-    with contextlib.suppress(ValueError, KeyError, TypeError):
+    return _source_of(distribution, editable=True)
+
+
+def _source_of(distribution: Path, *, editable: bool) -> Path | None:
+    with contextlib.suppress(ValueError, KeyError, TypeError, AttributeError):
         record = json.loads(read_text(distribution / "direct_url.json"))
-        if record["dir_info"]["editable"]:
+        if bool(record["dir_info"].get("editable")) == editable:
             return Path(unquote(urlsplit(record["url"]).path, errors="surrogateescape"))
     return None
 
