@@ -150,6 +150,14 @@ def test_an_old_failure_of_an_early_step_hides_no_new_one_of_a_later(project, se
     assert (check["state"], check["firstFailingSnapshotId"], check["failures"]) == ("failed", made[0], ["values/a"])
 
 
+@pytest.mark.parametrize("later_line", ["sh test.sh", "grep -q good values/a"])
+def test_an_old_failure_in_a_recipe_hides_no_new_one_of_a_later_line(project, later_line):
+    shop = project(SHOP | {".pando.toml": "", "Makefile": f"test:\n\t@echo not ok 1 - old; false\n\t@{later_line}\n"})
+    (broke,) = edits(shop, {"values/a": "bad\n"})
+    check = checks(shop, commit(shop))["make test"]
+    assert (check["state"], check["firstFailingSnapshotId"]) == ("failed", broke)
+
+
 def test_a_flaky_failure_blocks_nothing(project, outside):
     shop = project(SHOP | {"test.sh": f"! mkdir {outside}/ran"})
     edit(shop, {"note": "x"})

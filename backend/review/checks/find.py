@@ -14,7 +14,7 @@ from pando.backend.jobs.confinement.service import Confinement
 from pando.backend.model.paths import is_within
 from pando.backend.review.checks.package_scripts import package_checks
 from pando.backend.review.checks.records import ProjectCheck
-from pando.backend.review.checks.steps import later_steps
+from pando.backend.review.checks.steps import later_steps, past_failed_recipes
 from pando.backend.review.checks.toolchains import Folder, toolchain_checks
 from pando.backend.workspace.file_trees import FileTree
 from pando.backend.workspace.locations import Locations
@@ -115,5 +115,6 @@ def _make_checks(folder: Folder, has_others: bool) -> Iterator[ProjectCheck]:
             if rule := re.search(rf"^(?:[\w.-]+ +)*{target}(?: +[\w.-]+)* *::?(?![:=]).*((?:\n\t.*)*)", text, re.M):
                 recipe = rule[1].strip()
                 if not (has_others and _TESTS_THROUGH.search(recipe) and not re.search(r"[\n;&]", recipe)):
-                    yield ProjectCheck.within(folder.path, f"make {target}", f"make -k {target}", name, text)
+                    steps = past_failed_recipes(target)
+                    yield ProjectCheck.within(folder.path, f"make {target}", f"make -k {target}", name, text, steps)
                 break

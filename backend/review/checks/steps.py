@@ -10,6 +10,15 @@ import re
 _PIECE = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.|&&|.""", re.DOTALL)
 
 
+def past_failed_recipes(target: str) -> list[str]:
+    """`make -k` ends a recipe at its first failure. The first compares all output, the second which lines failed."""
+    make = f"LANGUAGE=C make -i {target} 2>&1 | awk"
+    return [
+        rf"{make} '{{ print }} /^make.*\(ignored\)$/ {{ failed = 1 }} END {{ exit failed }}'",
+        rf"""{make} '/^make.*\(ignored\)$/ {{ print "not ok - " $0; failed = 1 }} END {{ exit failed }}'""",
+    ]
+
+
 def later_steps(command: str) -> list[str]:
     steps, depth = [""], 0
     for piece in _PIECE.findall(command):
