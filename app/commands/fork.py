@@ -52,7 +52,7 @@ def drop(invocation: Invocation, name: str) -> None:
     dropped = invocation.ask("fork", DroppedFork, action="drop", name=name)
     say(f"Dropped fork {name}. `pando fork new {name} --snapshot {dropped.head}` brings it back.")
     if dropped.kept:
-        say(f"Until then, its git work and ignored files are in {dropped.kept}.")
+        say(f"Until then, its git work, ignored files and patches are in {dropped.kept}.")
 
 
 def _merge_options(function: Callable[..., None]) -> Callable[..., None]:

@@ -1,4 +1,4 @@
-"""What was written in a dropped fork's folder and is in no snapshot: its git work and its ignored files.
+"""What was written in a dropped fork's folder and is in no snapshot: its git work, ignored files and patches.
 
 The folder is moved to `dropped/<fork>@<head>` in the workspace's data, less all that Pando can make again. A fork that
 is made with that name, and expressly from that snapshot, takes it back.
@@ -11,15 +11,21 @@ import contextlib
 import filecmp
 import itertools
 import os
+import re
+import secrets
+import stat
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import msgspec
 
 from pando.backend.languages.packages.python_bytecode import is_left_by_python
+from pando.backend.languages.packages.python_environment import site_packages
 from pando.backend.model.durable import make_durable
 from pando.backend.model.ids import SnapshotId
 from pando.backend.model.snapshots import check_fork_name
+from pando.backend.sibling.find_drafts import RESCUED
 from pando.backend.sibling.git.references import references_in
 from pando.backend.sibling.git.repository import mirrored_references
 from pando.backend.sibling.placement import Placement
@@ -34,6 +40,8 @@ from pando.backend.workspace.workspace import Workspace
 
 _NOTE = "dropped.json"
 _ASKED_BACK = "takes-back"
+# Among installed packages, these differ in each copy, or change by themselves.
+_BOOKKEEPING = re.compile(r"\.(?!pnpm/).*|_[^/]*|[^/]*\.(pth|egg-link)|(.*/)?(\.bin|__pycache__|[^/]*\.dist-info)/.*")
 
 
 class _Drop(msgspec.Struct):
@@ -102,17 +110,32 @@ def _remove_what_can_be_made_again(tree: Tree, head: View, has_git_work: bool) -
     seeded = [path for path in from_checkout if _is_copy(tree.root / path, around.root / path)]
     packages = head.workspace.dependencies.generations[head.generation].packages
     environments = [environment.path for environment in around.environments]
+    libraries = filter(None, (site_packages(tree.root / path) for path in environments))
+    patches = f"patched{RESCUED}-{secrets.token_hex(3)}"
+    for folder in (*packages, *(str(each.relative_to(tree.root)) for each in libraries)):
+        for path in list(_patched_files(tree, folder, around.root)):
+            tree.move(path, f"{patches}/{path}")
     for path in (DOT_PANDO, *seeded, *packages, *environments, *([] if has_git_work else [".git"])):
         tree.erase(path)
     for found in list(walk_unlocking(tree.root))[:0:-1]:
         path = str(found.relative_to(tree.root))
-        if ".git" in path.split("/") or path == MARKER:
+        if ".git" in path.split("/") or path == MARKER or RESCUED in path:
             continue
         if is_left_by_python(found.name) or found.name.startswith(OWN_PREFIX):
             tree.erase(path)
         # A file that was saved since the drafts were kept stays, as does a folder that still holds something.
         elif (found.is_dir() and not found.is_symlink()) or _is_held(tree, head, path):
             tree.remove(path)
+
+
+def _patched_files(tree: Tree, folder: str, originals: Path) -> Iterator[str]:
+    """Those of a folder of packages that differ from what was installed."""
+    for found in walk(tree.root / folder) if tree.status(folder) else ():
+        path = str(found.relative_to(tree.root))
+        with contextlib.suppress(OSError):
+            is_packages = stat.S_ISREG(found.lstat().st_mode) and not _BOOKKEEPING.fullmatch(path[len(folder) + 1 :])
+            if is_packages and not filecmp.cmp(found, originals / path):
+                yield path
 
 
 def _is_held(tree: Tree, head: View, path: str) -> bool:

@@ -182,6 +182,21 @@ def test_a_dropped_forks_git_work_and_ignored_files_are_kept_and_come_back(proje
     assert shown.split() == ["stashed", "Topic", "rows", "KEY=decoy", "a", "a", "??", ".env"] and not kept.exists()
 
 
+def test_a_dropped_forks_patches_of_packages_are_kept(project):
+    library, patched = ".venv/lib/python3.11/site-packages", {}
+    installed = {".venv/pyvenv.cfg": "", "node_modules/.package-lock.json": "", f"{library}/a.pth": ""}
+    for path in ("node_modules/a/index.js", f"{library}/a/__init__.py"):
+        installed |= {path: "", f"{path}.txt": ""}
+        patched[path] = "patched"
+    opened = project({".gitignore": "node_modules\n.venv\n", "package.json": "{}", **installed})
+    opened.ok("fork", action="new", name="ash", by=None)
+    write_files(folder_of(opened.workspace.on_fork("ash")), patched | {"node_modules/.package-lock.json": "{}"})
+
+    kept = opened.ok("fork", action="drop", name="ash", by=None)["kept"]
+    found = sh(kept, "cd patched.pando-rescued-*; find . -type f -exec grep -Hc patched {} +")
+    assert sorted(found.split()) == sorted(f"./{path}:1" for path in patched)
+
+
 def test_a_filtered_file_is_clean_in_every_fork_after_a_pull_and_an_approval(project, checkout):
     folder = checkout({".gitattributes": "*.bin filter=store -text\n", "a.bin": "one", "b.bin": "two"})
     store = "git config filter.store.clean 'echo pointer $(git hash-object -w --stdin)'"
