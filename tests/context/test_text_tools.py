@@ -147,10 +147,12 @@ def test_the_matches_are_ripgreps_beyond_ascii(project):
         "→",
         "(caf)",
         "e\u0301",
+        "Donaudampfschifffahrtskapitänsmütze",
+        "Donaudampfschiff→fahrtsgesellschaft",
     ]
     opened = project({"tsconfig.json": None, "a.tsx.txt": "\n".join(lines)})
     patterns = r"\bcaf\b \bcafé\b (?i)\bécole\b ^\w+$ ^\W ^\d+$ a\sb ^\S+$ ^[\w.]+$ \b(caf|名前)\b caf\u00e9 \bx|caf\b"
-    for pattern in [*patterns.split(), r"\b\w\w\b", r"\\w", r"\w{200}"]:
+    for pattern in [*patterns.split(), r"\b\w\w\b", r"\\w", r"\w{200}", r"^\w{32,}$", r"\w{16}\W\w{16}"]:
         command = ["rg", "--no-config", "-n", "-e", pattern, "a.tsx.txt"]
         theirs = subprocess.run(command, cwd=opened.checkout, capture_output=True, text=True).stdout
         ours = "\n".join(grep(opened, pattern, include="", type=""))

@@ -1,11 +1,12 @@
 """Search patterns. RE2 matches in linear time and without the interpreter's lock, so they can run in threads."""
 
+import contextlib
 import functools
 import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from pando.backend.context.grep.dialect import LONG_ESCAPE, TOKEN, for_unicode, with_code_points
+from pando.backend.context.grep.dialect import LONG_ESCAPE, TOKEN, for_unicode, with_code_points, word_characters_of
 from pando.backend.model.limits import MAX_PATTERN_INSTRUCTIONS
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.text import clip
@@ -43,7 +44,7 @@ class Pattern:
             hint = "Escape punctuation with a backslash. There are no back-references and no look-around."
             raise Refusal("invalid-request", message, hint) from error
         if self._regex.programsize > MAX_PATTERN_INSTRUCTIONS:
-            raise Refusal("limit-exceeded", "pattern is too complex.", "Use smaller counts in its repeats.")
+            raise _too_complex()
         self._multiline, self._source, self._options = multiline, source, options
         self.index_query = _index_query([source] if literal else _certain_texts(source))
 
@@ -58,21 +59,30 @@ class Pattern:
                 yield Hit(line, start, end, max(begin, start))
                 start = reported_to = end + 1
 
+    def _regex_for(self, text: bytes) -> Any:
+        """Unicode's classes are large, so only text that needs them pays. With many, they are cut down to the text."""
+        if text.isascii():
+            return self._regex
+        if regex := self._unicode_regex or self._compiled(for_unicode(self._source, word_characters_of(text))):
+            return regex
+        raise _too_complex()
+
     @functools.cached_property
     def _unicode_regex(self) -> Any:
-        """Unicode's classes are large, so only text that needs them pays. A pattern with too many stays as it is."""
-        import re2
-
         if self._options.literal or (source := for_unicode(self._source)) == self._source:
             return self._regex
-        try:
-            regex = re2.compile(f"(?m){source}".encode(), self._options)
-        except re2.error:
-            return self._regex
-        return regex if regex.programsize <= MAX_PATTERN_INSTRUCTIONS else self._regex
+        regex = self._compiled(source)
+        return regex if regex and regex.programsize <= MAX_PATTERN_INSTRUCTIONS else None
+
+    def _compiled(self, source: str) -> Any:
+        import re2
+
+        with contextlib.suppress(re2.error):
+            return re2.compile(f"(?m){source}".encode(), self._options)
+        return None
 
     def _spans(self, text: bytes, check: Callable[[], None]) -> Iterator[tuple[int, int]]:
-        position, regex = 0, self._regex if text.isascii() else self._unicode_regex
+        position, regex = 0, self._regex_for(text)
         while position < len(text):
             check()
             stop = len(text) if self._multiline else _line_end(text, position + _STRETCH_BYTES)
@@ -87,6 +97,10 @@ class Pattern:
 @functools.lru_cache(256)
 def compiled(source: str, literal: bool = False, multiline: bool = False) -> Pattern:
     return Pattern(source, literal, multiline)
+
+
+def _too_complex() -> Refusal:
+    return Refusal("limit-exceeded", "pattern is too complex.", "Use smaller counts in its repeats.")
 
 
 def _line_end(text: bytes, position: int) -> int:
