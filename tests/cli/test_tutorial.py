@@ -1,6 +1,5 @@
 """The commands of docs/tutorial.md work in the page's order, and print what the page shows."""
 
-import json
 import os
 import re
 import subprocess
@@ -11,7 +10,6 @@ from support.processes import PANDO
 
 # test_install.py covers installing, and tests/workstation/ the screens.
 NOT_RUN = ["pipx install .\n", "pando\n"]
-WAIT_FOR_JOBS = """until pando call list-jobs '{}' | grep -q '"runningCount": 0'; do sleep 0.1; done"""
 
 
 def steps_of(page):
@@ -31,8 +29,6 @@ def script_of(steps, outputs):
     for number, (commands, shown) in enumerate(steps):
         negation = "!" if shown and '"refused"' in shown else ""
         lines.append(f"{negation} {{\n{commands}}} > '{outputs}/{number}' 2>&1")
-        if '"action": "start"' in commands:
-            lines.append(WAIT_FOR_JOBS)
     return "\n".join(lines)
 
 
@@ -67,6 +63,6 @@ def test_the_tutorial_runs_as_written(tmp_path):
             pattern = ".*".join(re.escape(part) for part in re.split(r"\s*…\s*", shown))
             assert re.fullmatch(pattern, output, re.S), f"{commands}{output}"
     assert "\n$ python3 -m unittest: exit 0\n" in "".join(printed)
-    assert "pando" in json.loads((home / ".claude.json").read_text())["projects"][str(home / "shop")]["mcpServers"]
-    assert (home / "shop/.claude/settings.local.json").exists()
+    assert f"Wrote {home}/shop/.claude/settings.local.json." in "".join(printed)
+    assert not (home / "shop/.claude/settings.local.json").exists()
     assert not (home / "shop-pando").exists()

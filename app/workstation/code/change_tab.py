@@ -93,5 +93,5 @@ def _heading(viewpoint: Viewpoint, result: ChangePage) -> Iterator[Row]:
         yield Row([])
         yield Row([(" This is the checkout as it was captured.", "muted")])
         yield Row([(" Each edit will be a snapshot above it.", "muted")])
-        yield Row([(" An agent connects by running ", "muted"), ("pando serve", "key"), (".", "muted")])
+        yield Row([(" To connect your agent, run ", "muted"), ("pando setup", "key"), (".", "muted")])
         yield Row([])
