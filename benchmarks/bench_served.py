@@ -5,7 +5,9 @@
 
 import json
 import os
+import re
 import shutil
+import sys
 from pathlib import Path
 
 from benchmarks.corpora import debian_files
@@ -111,11 +113,12 @@ def _server_settings(language: str, server: str) -> dict[str, str]:
     prefix = Path(server).resolve().parents[1]
     homes = [each for each in (prefix, prefix / "libexec", prefix / "libexec/jdtls") if (each / "plugins").is_dir()]
     if not homes:
-        raise RuntimeError(f"Serena cannot run on the same server, since the plugins of {server} were not found")
+        sys.exit(f"Serena cannot run on the same server: the plugins of {server} were not found.")
+    version = re.search(r'version "(\d+)[.\d]*"', shell('"${JAVA_HOME:+$JAVA_HOME/bin/}java" -version', prefix).stdout)
+    if not version or int(version[1]) < 21:
+        sys.exit("Serena cannot run on the same server: it needs a JDK 21 or later, not conda's, in JAVA_HOME.")
     lombok = debian_files("liblombok-java") / "usr/share/java/lombok.jar"
-    settings = {"jdtls_path": str(homes[0]), "lombok_path": str(lombok)}
-    # Conda's jdtls comes with the Java that it needs.
-    return settings | ({"java_home": str(prefix / "lib/jvm")} if (prefix / "conda-meta").is_dir() else {})
+    return {"jdtls_path": str(homes[0]), "lombok_path": str(lombok)}
 
 
 def _restore(original: str, copy: str) -> None:

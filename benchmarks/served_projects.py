@@ -65,7 +65,7 @@ PROJECTS = {
         "cargo test --offline --no-run --target-dir ../built",
         "cargo test --offline --no-fail-fast --target-dir ../built",
         r"(?m)^test .* \.\.\. (\w+)",
-        ("src/lib.rs", "generic_levenshtein"),
+        ("src/lib.rs", "flat_index"),
     ),
     "java": ServedProject(
         _jargs,
