@@ -9,6 +9,7 @@ from pando.backend.languages.interface import Program
 from pando.backend.languages.served.analysis import Analysis
 from pando.backend.languages.served.language import ServedLanguage
 from pando.backend.languages.served.linked_names import LinkedNames
+from pando.backend.languages.served.misreadings import read_otherwise
 from pando.backend.languages.served.names import Mention
 from pando.backend.languages.served.risks import outside_name, risks_of
 from pando.backend.model.facts import Declaration, Symbol
@@ -88,9 +89,14 @@ def _rewrite(linked: LinkedNames, mentions: Iterable[Mention], new_name: str) ->
         splices[token.source.document_id].append(respell(token, text))
     for declaration in linked.declarations:
         splices[declaration.node.source.document_id] += _in_doc_comment(declaration, new_name)
+    misread = set()
+    for source in {token.source for token in by_token}:
+        respelled = (each for token, within in by_token.items() if token.source is source for each in within)
+        misread |= read_otherwise(linked.analysis.engine.grammar(source), source, respelled, new_name)
     return Rewrite(
         {key: sorted(set(some), key=lambda each: each.start) for key, some in splices.items()},
-        reshaped=frozenset(reshaped),
+        moved=frozenset(misread),
+        reshaped=frozenset(reshaped | misread),
         witnesses=frozenset() if linked.scope else None,
         warnings=tuple(risks_of(linked, new_name)),
         paths=_new_paths(linked, new_name),

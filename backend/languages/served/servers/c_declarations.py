@@ -9,7 +9,8 @@ whether it is, and only then is it a symbol.
 
 from dataclasses import replace
 
-from pando.backend.languages.treesitter.description import words
+from pando.backend.languages.treesitter.branches import ERROR
+from pando.backend.languages.treesitter.description import first_child, words
 from pando.backend.languages.treesitter.language import DescribedLanguage
 from pando.backend.model.facts import Declaration
 from pando.backend.model.syntax import Node, Source
@@ -34,6 +35,8 @@ def declaration_at(grammar: DescribedLanguage, node: Node) -> Declaration | None
     if found is None:
         found = node.source.derived(_hidden).get(node.row) if node.kind in _NAMES else None
         found = None if found is None or _is_named_by_grammar(grammar, node) else found
+    elif _is_mistaken_class(node) and (name := _skipped_name(node)):
+        found = replace(found, name=name.text, name_node=name)
     if found and found.name_node and node.source.language == "cpp":
         return replace(found, kind=_kind(found, found.name_node))
     return found
@@ -53,7 +56,7 @@ def _kind(declaration: Declaration, name: Node) -> str:
         return "constructor" if scope and scope.text.partition("<")[0] == name.text else "method"
     around = next((each for each in node.ancestors() if each.kind in _TAGS or each.kind == "function_definition"), None)
     if around and not is_function(around) and (around.kind in _TAGS or _is_mistaken_class(around)):
-        owner = around.child("name") or around.child("declarator")
+        owner = around.child("name") or _skipped_name(around) or around.child("declarator")
         is_constructor = kind in ("function", "method") and owner and owner.text == name.text
         return (
             "constructor" if is_constructor else kind if node.kind.startswith("preproc") else _AS_MEMBER.get(kind, kind)
@@ -64,6 +67,14 @@ def _kind(declaration: Declaration, name: Node) -> str:
 def _is_mistaken_class(node: Node) -> bool:
     written = node.child("type") if node.kind == "function_definition" else None
     return written is not None and written.kind in _TAGS and not is_function(node)
+
+
+def _skipped_name(mistaken: Node) -> Node | None:
+    """Of `class API Reader : Base`, the grammar takes the longer name for the declarator, and skips the other."""
+    declarator, error = mistaken.child("declarator"), first_child(mistaken, ERROR)
+    if declarator and error and error.start < declarator.start and first_child(error, ":"):
+        return first_child(error, *_NAMES)
+    return None
 
 
 def _is_named_by_grammar(grammar: DescribedLanguage, name: Node) -> bool:
