@@ -289,3 +289,10 @@ def test_settings_that_cannot_be_meant_are_refused(tmp_path):
     for name, reason in (("wide", "UTF-8"), ("loose", "under no"), ("pipe", "not a file")):
         with pytest.raises(Refusal, match=reason):
             read(name)
+
+
+@pytest.mark.parametrize("name", [".pandoignore", ".gitignore"])
+@pytest.mark.parametrize("rules", ["private/\r*.log\r".encode(), "private/\r\n*.log\r\n".encode("utf-16")])
+def test_rules_hold_however_their_file_was_saved(name, rules, project):
+    opened = project({"tsconfig.json": None, "a.txt": "", "a.log": "", "private/b.txt": "", name: rules})
+    assert files_of(opened) == {name, "a.txt"}

@@ -16,6 +16,7 @@ from pathlib import Path
 import re2
 from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
+from pando.backend.model.content import ascii_compatible
 from pando.backend.model.limits import MIB
 
 
@@ -30,7 +31,7 @@ class _RuleFile:
         self.folder = folder
         self._patterns = re2.Set.SearchSet(options)
         self._verdicts: list[bool] = []
-        for line in content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").split(b"\n"):
+        for line in _lines(content):
             with contextlib.suppress(ValueError, re2.error):
                 regex, ignores = GitIgnoreSpecPattern.pattern_to_regex(_with_ending(line))
                 if line and ignores is not None:
@@ -42,6 +43,13 @@ class _RuleFile:
         """That of the last pattern that matches."""
         matches = self._patterns.Match(os.fsencode(path[len(self.folder) :]) + (b"d\0" if is_folder else b"f\0"))
         return self._verdicts[max(matches)] if matches else None
+
+
+def _lines(content: bytes) -> list[bytes]:
+    """Git finds no rule in UTF-16, or between lone CRs. Doing likewise would hand agents the files that are listed."""
+    text = ascii_compatible(content).removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
+    # Among other line ends a CR is part of a name, as in macOS's `Icon\r`.
+    return text.split(b"\n" if b"\n" in text else b"\r")
 
 
 def _with_ending(line: bytes) -> bytes:
