@@ -17,6 +17,8 @@ _PREDECESSOR_SECONDS = 30
 def main() -> None:
     locations = Locations(Path(sys.argv[1]), Path(sys.argv[2]))
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    # A line that a full disk does not take would be complained of in that same log.
+    logging.raiseExceptions = False
     deadline = time.monotonic() + _PREDECESSOR_SECONDS
     with locations.lock.open("w") as lock:
         # Whoever holds the lock is about to serve, or is on the way out.

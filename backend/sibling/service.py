@@ -197,7 +197,9 @@ class Sibling(PerFork):
                         self.in_step()
                 except Refusal as refusal:
                     message = f"The sibling does not show the head. {refusal.explanation}"
-                    tell_news(self._workspace, "sibling-behind", message)
+                    # A full disk is the usual cause, and takes no notice either.
+                    with contextlib.suppress(Refusal):
+                        tell_news(self._workspace, "sibling-behind", message)
             self.extras.wake()
 
     def _run(self, begun: threading.Event) -> None:

@@ -302,8 +302,10 @@ class Updater:
 
 
 def tell_news(workspace: Workspace, kind: SiblingNews, message: str, author: Author = PERSON) -> None:
-    workspace.store.agents.tell_others(author, kind, message, workspace.fork)
-    workspace.events.publish(SiblingChanged(kind, message))
+    try:
+        workspace.store.agents.tell_others(author, kind, message, workspace.fork)
+    finally:
+        workspace.events.publish(SiblingChanged(kind, message))
 
 
 def named_paths(things: list[str]) -> str:

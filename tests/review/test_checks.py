@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from pando.backend.maintenance.verify import verify
+from pando.backend.model.refusal import Refusal
 from support.processes import eventually
 from support.projects import write_files
 from support.repositories import repository
@@ -203,6 +204,19 @@ def test_what_cannot_run_says_why_and_runs_once_it_can(project, checkout):
     assert verdict(shop, review)["state"] == "passed"
     shop.ok("allow", right="changes", setting="off", by=None)
     assert verdict(shop, review)["reason"] == "Allow changes is off for tester."
+
+
+def test_approval_runs_the_checks_that_a_full_disk_had_kept_from_starting(project, monkeypatch):
+    def full(*_):
+        raise Refusal("sibling-unavailable", "No space left on device.", "Make room.")
+
+    shop = project(SHOP | {"test.sh": "! grep -q bad values/a"})
+    edit(shop, {"values/a": "bad\n"})
+    with monkeypatch.context() as patch:
+        patch.setattr("pando.backend.review.checks.runs.start_on_view", full)
+        assert verdict(shop, review := commit(shop))["state"] == "not-run"
+        assert refusal(shop, review)["code"] == "sibling-unavailable"
+    assert refusal(shop, review)["code"] == "checks-failed"
 
 
 def test_only_the_person_ends_a_check(project):

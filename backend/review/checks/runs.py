@@ -182,6 +182,9 @@ class Runs:
             job = start_on_view(self._workspace, tree.view, command, runner.author, runner.seconds * 1000, tree.without)
         except Refusal as refusal:
             self._require_wanted(runner)
+            # That says nothing of the command, and as a verdict it would let an approval through once there is room.
+            if refusal.code in ("store-unavailable", "sibling-unavailable"):
+                raise
             return Run(interruption=refusal.message)
         try:
             started(job.id)

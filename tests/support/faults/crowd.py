@@ -33,8 +33,8 @@ async def directly(checkout, name):
         yield call
 
 
-async def _items(call, select, path):
-    query = {"key": "found", "select": select, "scope": {"files": [path]}}
+async def _items(call, select, path, **fields):
+    query = {"key": "found", "select": select, "scope": {"files": [path]}, **fields}
     return (await call("browse-code", {"queries": [query]}))["results"][0]["items"]
 
 
@@ -46,7 +46,7 @@ async def _text(call, path):
 async def _work(connect, checkout, number, rounds):
     """Each renames a symbol of its own in a file that all share, and adds a line to a file that all fight over."""
     async with connect(checkout, f"agent{number}") as call:
-        symbol_id = next(s["symbolId"] for s in await _items(call, "symbols", "all.ts") if s["name"] == f"a{number}_0")
+        symbol_id = (await _items(call, "symbols", "all.ts", where={"name": {"exact": f"a{number}_0"}}))[0]["symbolId"]
         for turn in range(1, rounds + 1):
             renamed = await call("rename-symbol-and-refs", {"symbolId": symbol_id, "newName": f"a{number}_{turn}"})
             assert renamed["status"] == "applied", renamed
