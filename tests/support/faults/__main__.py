@@ -80,7 +80,7 @@ class Soak:
         return self.lives("full disks", FullDisk(), count, chosen)
 
     def crowds(self, count, agents):
-        fault = HostKill(crowd=100 * agents)
+        fault = HostKill()
         for number in range(count):
             with self._round("crowds", number) as (root, _):
                 snapshots = asyncio.run(crowd(root / "project", over_mcp, agents, rounds=2))
