@@ -58,7 +58,9 @@ class Placement:
 
     def remove_mount_point(self, folder: Path) -> None:
         if self.is_mount_point(folder) and set(os.listdir(folder)) <= {MARKER}:
-            (folder / MARKER).unlink(missing_ok=True)
+            if (folder / MARKER).exists():
+                folder = folder.rename(self._partial(folder))
+                (folder / MARKER).unlink()
             folder.rmdir()
 
     def make_files(self, folder: Path) -> None:
@@ -78,8 +80,7 @@ class Placement:
             with contextlib.suppress(OSError):
                 origin.rename(folder)
                 return
-        partial = folder.with_name(f"{OWN_PREFIX}{self._token.decode()}")
-        shutil.rmtree(partial, ignore_errors=True)
+        partial = self._partial(folder)
         try:
             shutil.copytree(origin, partial, symlinks=True, ignore=_special_files)
             put_mark(partial, b"files " + self._token)
@@ -91,8 +92,20 @@ class Placement:
 
     def _make(self, folder: Path, purpose: bytes) -> None:
         self._vacate(folder)
-        folder.mkdir()
-        put_mark(folder, purpose + self._token)
+        if os.path.lexists(folder):
+            raise FileExistsError(f"{folder} exists")
+        (partial := self._partial(folder)).mkdir()
+        try:
+            put_mark(partial, purpose + self._token)
+            partial.rename(folder)
+        finally:
+            shutil.rmtree(partial, ignore_errors=True)
+
+    def _partial(self, folder: Path) -> Path:
+        """A free name for the folder while it lacks its mark. Left so by a crash, it would pass for somebody else's."""
+        partial = folder.with_name(f"{OWN_PREFIX}{self._token.decode()}")
+        shutil.rmtree(partial, ignore_errors=True)
+        return partial
 
     def _vacate(self, folder: Path) -> None:
         """In Pando's own data, a folder without the mark is what a crash left half made."""

@@ -6,6 +6,7 @@ import os
 import random
 import signal
 import sqlite3
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -16,6 +17,7 @@ from pando.backend.host.launcher import stop_host
 from pando.backend.maintenance.verify import verify
 from pando.backend.model.limits import MAX_FILE_BYTES, MAX_LINE_MARKS, MAX_NESTING
 from pando.backend.model.refusal import Refusal
+from pando.backend.sibling.placement import Placement
 from pando.backend.store import history
 from pando.backend.store.database import StoreDatabase
 from pando.backend.tools.registry import all_tools
@@ -125,6 +127,16 @@ def test_a_commit_that_fails_leaves_nothing_in_memory(project, monkeypatch):
     draft.unlink()
     opened.ok("write-entry", NOTE)
     assert list(opened.view.manifest.by_path) == ["a.txt", "note.txt"]
+
+
+def test_a_folder_that_was_not_yet_marked_at_a_crash_does_not_block_the_siblings_place(tmp_path, monkeypatch):
+    placement = Placement(Locations.of(tmp_path / "shop"))
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr("pando.backend.sibling.placement.put_mark", lambda *_: sys.exit())
+        patch.setattr("shutil.rmtree", lambda *_, **__: None)
+        placement.make_files(placement.beside)
+    placement.make_files(placement.beside)
+    assert placement.files() == placement.beside and os.listdir(tmp_path) == ["shop-pando"]
 
 
 def test_extreme_files_are_kept_exactly_and_hold_nothing_up(project, checkout):

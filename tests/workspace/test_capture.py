@@ -292,7 +292,7 @@ def test_settings_that_cannot_be_meant_are_refused(tmp_path):
 
 
 @pytest.mark.parametrize("name", [".pandoignore", ".gitignore"])
-@pytest.mark.parametrize("rules", ["private/\r*.log\r".encode(), "private/\r\n*.log\r\n".encode("utf-16")])
+@pytest.mark.parametrize("rules", [b"private/\r*.log\r", "private/\r\n*.log\r\n".encode("utf-16")])
 def test_rules_hold_however_their_file_was_saved(name, rules, project):
     opened = project({"tsconfig.json": None, "a.txt": "", "a.log": "", "private/b.txt": "", name: rules})
     assert files_of(opened) == {name, "a.txt"}
