@@ -19,6 +19,7 @@ from pando.backend.languages.python.effects.expressions import Effect
 from pando.backend.languages.python.effects.library_effects import library_acts
 from pando.backend.languages.python.effects.module_effects import Step, Steps
 from pando.backend.languages.python.effects.module_state import Histories, History
+from pando.backend.languages.python.effects.optional_modules import no_longer_optional, sure_to_load
 from pando.backend.languages.python.effects.timing import is_main_guard, statements_of
 from pando.backend.languages.python.project.modules import is_standard
 from pando.backend.languages.python.semantics.analysis import Analysis
@@ -160,7 +161,10 @@ def compare_loading(
         for token in (token for token, _, _ in now.early if token.id not in known):
             cycles.setdefault(token, f"`{token.text}` would be read before it is there, {when}: an import cycle")
         if is_entry:
+            was_sure = sure_to_load(before, old.steps, source)
+            is_sure = sure_to_load(after, new.steps, new.source(source.document_id))
             fates = [*_reordered(then, now), *_crossed(then, now, moved)]
+            fates += no_longer_optional(before, after, was_sure, is_sure, changed, then.steps)
             fates += _moved_libraries(before, then, now)
             # The same statements in the same order find the same state, and most edits keep it.
             orders = (_stateful(then), _stateful(now))

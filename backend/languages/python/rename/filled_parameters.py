@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from pando.backend.languages.python.escapes.flow import Flow
 from pando.backend.languages.python.escapes.sources import flow_from, flow_of
 from pando.backend.languages.python.frameworks.found_by_name import found_by_name
 from pando.backend.languages.python.frameworks.libraries import is_third_party
@@ -11,14 +12,16 @@ from pando.backend.languages.python.rename.fixtures import is_filled_by_pytest
 from pando.backend.languages.python.rename.library_uses import opaque_decorators
 from pando.backend.languages.python.rename.linked_symbols import Component
 from pando.backend.languages.python.semantics.analysis import Analysis
-from pando.backend.languages.python.semantics.meanings import CONSTRUCTORS
-from pando.backend.languages.python.semantics.targets import External
+from pando.backend.languages.python.semantics.meanings import CONSTRUCTORS, is_external
+from pando.backend.languages.python.semantics.targets import External, variables_among
 from pando.backend.languages.python.syntax.mentions import statement_of
 from pando.backend.languages.python.syntax.nodes import (
     callee_name,
     class_of,
     defined_name,
+    keyword_of,
     literal,
+    positional,
 )
 from pando.backend.languages.python.syntax.signatures import Kind, signature_of
 from pando.backend.model.refusal import EditWarning
@@ -37,6 +40,7 @@ _READ_SIGNATURES = (
     "__kwdefaults__",
 )
 _SEND_KEYWORDS = ("receiver", "connect", "Depends")
+_REPLACE = ("setattr", "patch", "object")
 _VIEWS = re.compile(r"(?i)view|resource|endpoint|handler|controller|consumer|feed|admin")
 _JOINS = ("binary_operator", "interpolation", "concatenated_string", "augmented_assignment")
 
@@ -92,6 +96,7 @@ def _by_libraries(component: Component) -> Iterator[EditWarning]:
         if outside or any(found_by_name(analysis, variable)):
             is_a_view = is_a_view or not variable.is_member
             served += [variable.scope] if variable.is_member else []
+        yield from _as_replacement(component, flow, is_optional)
         if outside and is_optional:
             yield hazard("found-by-name", own.node, f"Whatever calls {outside[0].name} may pass `{name}` by its name")
         for call in (each for each in handed if callee_name(each) in _SEND_KEYWORDS):
@@ -101,6 +106,22 @@ def _by_libraries(component: Component) -> Iterator[EditWarning]:
         is_a_route = text[mention.start - 1 : mention.start] in b"<:" and text[mention.end : mention.end + 1] == b">"
         if is_a_route and (is_a_view or _may_be_routed(analysis, served, mention.token)):
             yield hazard("found-by-name", mention, f"The route `{mention.token.preview}` passes `{name}` by its name")
+
+
+def _as_replacement(component: Component, flow: Flow, is_optional: bool) -> Iterator[EditWarning]:
+    """After `Reader.open = patched`, the calls that are written for the one reach the other."""
+    is_a_keyword = any(each.role == "keyword" for each in component.loose)
+    for node in (each.node for each in flow.held if not each.depth):
+        owner, is_needed = node.owner.owner if keyword_of(node.owner) else node.owner, is_a_keyword
+        if owner.kind == "assignment" and node.field == "right" and owner.children[0].kind == "attribute":
+            replaced = component.analysis.meanings.ends(owner.children[0])
+            is_replacing = is_external(replaced) or any(each.functions for each in variables_among(replaced))
+            is_needed = is_needed or (is_optional and is_external(replaced))
+        else:
+            is_replacing = callee_name(owner) in _REPLACE and node not in (owner.children[0], *positional(owner)[:1])
+        if is_replacing and is_needed:
+            message = f"`{owner.preview}` puts it in the place of a function whose callers may name `{component.name}`"
+            yield hazard("untied-mention", owner, message)
 
 
 def _may_be_routed(analysis: Analysis, classes: list[Node], route: Node) -> bool:
