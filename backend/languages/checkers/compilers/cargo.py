@@ -16,8 +16,12 @@ from pando.backend.languages.checkers.interface import Compiler, Finding, Invoca
 from pando.backend.languages.interface import Program
 from pando.backend.model.manifest import Entry
 
-_CHECK = ("cargo", "check", "--workspace", "--all-targets", "--keep-going", "--offline", "--message-format=json")
-_LISTS = ("sh", "-c", """find "${CARGO_TARGET_DIR:-target}" -name '*.d' -exec head -qn1 {} +""")
+# One command, since a sandbox for each would add a quarter to a small crate's check.
+_CHECK = """cargo --version || exit
+cargo check --workspace --all-targets --keep-going --offline --message-format=json
+status=$?
+find "${CARGO_TARGET_DIR:-target}" -name '*.d' -exec head -qn1 {} + 2>/dev/null
+exit $status"""
 _WORKSPACE = re.compile(rb"^\s*\[workspace\b", re.MULTILINE)
 _HASH = re.compile(r"\b[\da-f]{16}\b")
 _NEEDS_NIGHTLY = "E0554"
@@ -68,7 +72,7 @@ class Cargo(Compiler):
         return self.invocations_for(program, program.manifest.by_path)
 
     def invocations_for(self, program: Program, changed: Collection[str]) -> Iterator[Invocation | Unusable]:
-        commands = (("cargo", "--version"), _CHECK, _LISTS)
+        commands = (("sh", "-c", _CHECK),)
         for root in affected(program, cargo_roots(program), changed):
             yield Invocation(self.name, root.folder, commands, cache_variable="CARGO_TARGET_DIR", programs=("cargo",))
 
@@ -78,9 +82,11 @@ class Cargo(Compiler):
         return any(macro in text and os.fsencode(posixpath.basename(path)) in text for text in texts)
 
     def read(self, outputs: list[Output]) -> Report:
-        version, checked, lists = outputs
-        version.require_success()
-        texts = (text for text in checked.stdout.split("\n") if text.startswith('{"reason"'))
+        (checked,) = outputs
+        version, *printed = checked.stdout.split("\n")
+        if not version:
+            raise checked.unexpected()
+        texts = (text for text in printed if text.startswith('{"reason"'))
         lines = [msgspec.json.decode(text, type=_Line) for text in texts]
         errors = [(line.target, line.message) for line in lines if line.target and line.message]
         errors = [(target, message) for target, message in errors if message.level.startswith("error")]
@@ -96,12 +102,12 @@ class Cargo(Compiler):
         hashes = {found for line in lines for name in line.filenames for found in _HASH.findall(name)[-1:]}
         judged = [
             path.replace("\\ ", " ")
-            for artifact, _, paths in (each.partition(": ") for each in lists.stdout.split("\n"))
+            for artifact, _, paths in (each.partition(": ") for each in printed if not each.startswith("{"))
             if not hashes.isdisjoint(_HASH.findall(artifact)[-1:])
             for path in re.findall(r"(?:\\ |\S)+", paths)
         ]
         # One kind of error keeps rustc from looking for the next.
-        title = " ".join(version.stdout.split()[:2])
+        title = " ".join(version.split()[:2])
         return Report(list(dict.fromkeys(findings)), judged, complete=not findings, title=title)
 
 
