@@ -77,10 +77,7 @@ async def _measure(
         _require(receipt["semanticStatus"] == "checked")
         changed[:] = receipt["changedPaths"]
 
-    async def build(run: int) -> None:
-        for each in changed:
-            with (theirs / each).open("a") as file:
-                file.write(f"/* {run} */\n")
+    async def build(_: int) -> None:
         _build(project, theirs)
 
     async def they_rename(_: int) -> None:
@@ -89,10 +86,13 @@ async def _measure(
     # Serena gets one rename, since with clangd its second misses files.
     own = await median_seconds(rename, _RUNS)
     peer = await median_seconds(they_rename, 1, warm_ups=0)
-    shutil.copytree(project.fetch(), theirs, dirs_exist_ok=True, copy_function=_restore)
+    # The build is of the whole rename, whatever Serena has made of it.
+    for each in changed:
+        original = (project.fetch() / each).read_bytes()
+        (theirs / each).write_bytes(re.sub(rb"\b%b\b" % name.encode(), rb"\g<0>Take", original))
     built = await median_seconds(build, 1, warm_ups=0)
     report.add(f"{title}, Serena: rename, unchecked", peer, "s")
-    report.add(f"{title}: an incremental build of those files", built, "s")
+    report.add(f"{title}: an incremental build of the rename", built, "s")
     report.add(f"{title}, Pando: rename, checked", own, "s", peer + built, "Serena's and the build")
 
 
@@ -119,11 +119,6 @@ def _server_settings(language: str, server: str) -> dict[str, str]:
         sys.exit("Serena cannot run on the same server: it needs a JDK 21 or later, not conda's, in JAVA_HOME.")
     lombok = debian_files("liblombok-java") / "usr/share/java/lombok.jar"
     return {"jdtls_path": str(homes[0]), "lombok_path": str(lombok)}
-
-
-def _restore(original: str, copy: str) -> None:
-    if Path(original).read_bytes() != Path(copy).read_bytes():
-        shutil.copyfile(original, copy)
 
 
 def _build(project: ServedProject, folder: Path) -> None:
