@@ -60,12 +60,12 @@ OPERATIONS = {
 
 
 def cases_in(pattern):
-    """A case with `project` has the files that its own file lists under that name in `projects`."""
+    """A case with `project` has the files that its own file lists under that name in `projects`, under its own."""
     cases = []
     for path in sorted(Path(__file__).parents[1].glob(f"cases/{pattern}.toml")):
         listed = tomllib.loads(path.read_text())
         for case in listed["case"]:
-            shared = {"files": listed["projects"][case["project"]]} if "project" in case else {}
+            shared = {"files": listed["projects"][case["project"]] | case.get("files", {})} if "project" in case else {}
             cases.append(case | shared | {"file": path.stem})
     return cases
 

@@ -17,7 +17,7 @@ from pando.backend.languages.typescript.syntax.concrete_tree import TRIVIA
 from support.browsing import browse, pages_of
 from support.cases import cases_in
 from support.components import OPTIONS, SETTINGS, install_above, svelte, vue
-from support.invariants import assert_trees_match_a_fresh_parse
+from support.invariants import assert_facts_match_fresh_ones, assert_trees_match_a_fresh_parse
 from support.projects import write_files
 
 CART = "export function total(prices: number[]): number { return prices.length }\n"
@@ -251,16 +251,33 @@ def test_the_mapper_runs_none_of_the_projects_code(app, tmp_path):
     assert not ran.exists()
 
 
-def test_components_that_were_stored_as_bytes_are_taken_in(app, monkeypatch):
+@pytest.mark.parametrize(
+    ("framework", "component"),
+    [("vue", vue(USER, "one {{ total([]) }}")), ("svelte", svelte(USER, "one {total([])}"))],
+    ids=["vue", "svelte"],
+)
+def test_components_that_were_stored_as_bytes_are_taken_in(app, monkeypatch, framework, component):
+    path = f"Main.{framework}"
     with monkeypatch.context() as patch:
-        patch.delitem(registry.LISTINGS, "vue")
-        patch.delitem(registry._BY_SUFFIX, ".vue")
-        opened = app("vue", {"cart.ts": CART, "Main.vue": vue(USER, "{{ total([]) }}")})
-        stored = opened.entry("Main.vue")
+        patch.delitem(registry.LISTINGS, framework)
+        patch.delitem(registry._BY_SUFFIX, f".{framework}")
+        opened = app(
+            framework, {"cart.ts": CART, path: component, "main.ts": f"export {{ default }} from './{path}'\n"}
+        )
+        stored = opened.entry(path)
+        assert edit(opened, path, "one", "two")["status"] == "applied"
+        opened.workspace.indexer.index_head()
     opened.reopen()
-    assert (stored.language, opened.entry("Main.vue").document_id) == (None, stored.document_id)
+
+    first, head = opened.workspace.view(1), opened.view
+    assert stored.language is None
+    for entry in (first.manifest.by_path[path], head.manifest.by_path[path]):
+        assert (entry.language, entry.document_id) == (framework, stored.document_id)
+    assert head.source(opened.entry(path)).root.id == first.source(first.manifest.by_path[path]).root.id
+    assert_facts_match_fresh_ones(head)
+    assert uses(opened, "total", "cart.ts") == ("ok", [(path, 2), (path, 4)])
     assert opened.rename("total", "sum", "cart.ts")["semanticStatus"] == "checked"
-    assert "{{ sum([]) }}" in opened.text("Main.vue")
+    assert opened.text(path) == component.replace("one", "two").replace("total", "sum")
 
 
 def test_a_deletion_leaves_a_missing_child_in_a_script_that_can_be_filled(app):

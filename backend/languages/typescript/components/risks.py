@@ -9,19 +9,20 @@ from collections.abc import Iterator
 from pando.backend.languages.capabilities.unjudged import any_word
 from pando.backend.languages.typescript.compiler.paths import is_component
 from pando.backend.languages.typescript.compiler.sessions import Session
-from pando.backend.languages.typescript.components.generated_code import declared_in_script
-from pando.backend.languages.typescript.components.markup.names import opening_name, option_around
+from pando.backend.languages.typescript.components.forwarding import name_of_file, tags_named_after, tags_passing_to
+from pando.backend.languages.typescript.components.markup.names import is_element, opening_name, option_around, tag_name
 from pando.backend.languages.typescript.components.markup.parts import UNREAD
-from pando.backend.languages.typescript.components.ties import mounted_with
+from pando.backend.languages.typescript.components.markup_values import keys_read_by_markup
+from pando.backend.languages.typescript.components.ties import component_of, meaning_of_tag, mounted_with
+from pando.backend.languages.typescript.escapes.holding import Holding
+from pando.backend.languages.typescript.rename.coverage import refuse_at
 from pando.backend.languages.typescript.rename.linked_symbols import LinkedSymbols
 from pando.backend.languages.typescript.semantics.occurrences import Occurrence
 from pando.backend.languages.typescript.syntax.declarations import is_svelte_prop
 from pando.backend.languages.typescript.syntax.names import (
     MARKUP_NAME,
     STRINGS,
-    camel_case,
     kebab_case,
-    may_spell,
     spellings,
     tokens_spelling,
 )
@@ -29,13 +30,12 @@ from pando.backend.languages.typescript.unjudged.implicit_names import is_import
 from pando.backend.model.ids import DocumentId
 from pando.backend.model.manifest import Entry
 from pando.backend.model.risks import Risk
-from pando.backend.model.syntax import Node
+from pando.backend.model.syntax import Node, Source
 
 # The calls that say what a component takes and gives.
 _MACROS = (b"defineProps", b"defineEmits", b"defineSlots", b"defineComponent", b"$props", b"createEventDispatcher")
 # Markup uses each without spelling it.
 _IMPLIED = {"modelValue": "`v-model`", "children": "the content of a tag", "default": "the content of a tag"}
-_ELEMENT = re.compile(rb"(?!component$|slot$)[a-z][a-z0-9]*")
 
 
 def component_risks(linked: LinkedSymbols, new_name: str) -> Iterator[Risk]:
@@ -51,30 +51,39 @@ def component_risks(linked: LinkedSymbols, new_name: str) -> Iterator[Risk]:
     if any(is_imported_automatically(linked.session, node) for node in linked.exports):
         for token in (each.token for each in strangers if is_component(each.token.source) and _is_global(each)):
             yield Risk("found-by-name", token.place(f"The framework may import this `{name}` by its name"))
+    yield from keys_read_by_markup(Holding(linked))
     for each in linked.occurrences if linked.members else ():
         if each.holder and option_around(each.holder) == b"watch" and each.token.source.document_id in seeing:
             yield Risk("found-by-name", each.token.place(f"Vue finds what to watch by the name `{name}`"))
-    if linked.members and (offered := _offered_by_component(linked)):
-        for each in (each for each in linked.occurrences if each.token.source.document_id in seeing):
-            if _may_pass_it(linked, each):
-                yield Risk(
-                    "untied-mention",
-                    each.token.place(f"`{each.token.owner.preview}` was left as it is, and may mean it"),
-                )
+    if linked.members and (offering := _components_offering(linked)):
+        for token in _untied_uses(linked, seeing, offering):
+            yield Risk("untied-mention", token.place(f"`{token.owner.preview}` was left as it is, and may mean it"))
         yield from _derived_names(linked, seeing)
         for implied in {name, new_name} & _IMPLIED.keys():
-            yield Risk("found-by-name", offered.place(f"`{implied}` is what {_IMPLIED[implied]} stands for"))
+            yield Risk("found-by-name", linked.members[0].place(f"`{implied}` is what {_IMPLIED[implied]} stands for"))
+
+
+def refuse_foreign_names(linked: LinkedSymbols) -> None:
+    """Names that only look like the project's own, since no type says whose they are.
+
+    An attribute that nothing declares is for an element, a style sheet or a library, unless it is a `<slot>`'s.
+    """
+    name, places = linked.name, []
+    for node in linked.members:
+        described = node.owner.owner if node.owner.kind == "ObjectLiteralExpression" else None
+        if described and described.kind == "PropertyAssignment" and option_around(described) == b"props":
+            places.append(node.place(f"Vue reads the `{name}` of a prop"))
+    if all(node.kind == "Attribute" for node in linked.declarations):
+        given = (node for node in linked.declarations if not _is_given_to_slot(node))
+        places += [node.place(f"`<{tag_name(node.owner).decode()}>` is given `{name}`") for node in given]
+    hint = "Change it with `edit`, together with whatever reads it."
+    refuse_at(places, "external-symbol", f"`{name}` is not a name that the project declares.", hint)
 
 
 def tags_by_file_name(session: Session, then: Entry, now: Entry) -> Iterator[Risk]:
-    """Vue finds a component within itself by its file's name. Nuxt does so anywhere, also with its folder's."""
-    old, new = (camel_case(f"-{entry.name.partition('.')[0]}") for entry in (then, now))
-    for source in session.sources_with(lambda text: may_spell(text, old)) if then.language == "vue" else ():
-        for tag in filter(None, (each.child("tagName") for each in source.root.descendants("Tag"))):
-            names = spellings(tag) if tag.kind == MARKUP_NAME and not _ELEMENT.fullmatch(tag.code) else set()
-            is_lost = old != new if old in names else any(name.endswith(old) for name in names)
-            if is_lost and tag == opening_name(tag) and not any(declared_in_script(source, name) for name in names):
-                yield Risk("found-by-name", tag.place(f"`<{tag.text}>` may be found by the name of {then.path}"))
+    for name, is_whole in tags_named_after(session, then.path) if then.language == "vue" else ():
+        if not is_whole or name_of_file(then.path) != name_of_file(now.path):
+            yield Risk("found-by-name", name.place(f"`<{name.text}>` may be found by the name of {then.path}"))
 
 
 def _is_unseen(linked: LinkedSymbols, occurrence: Occurrence) -> bool:
@@ -90,11 +99,10 @@ def _is_global(occurrence: Occurrence) -> bool:
     return is_free and token.kind not in STRINGS and all(each.source.path.endswith(".d.ts") for each in declarations)
 
 
-def _offered_by_component(linked: LinkedSymbols) -> Node | None:
-    """One of the linked members, if it is a prop, an event or a slot of some component."""
-    for node in linked.members:
-        if is_svelte_prop(node) or node.kind == "Attribute" or option_around(node) in (b"props", b"emits"):
-            return node
+def _components_offering(linked: LinkedSymbols) -> set[Source]:
+    """Those that have one of the linked members as a prop, an event or a slot."""
+    found = {node.source for node in linked.members if is_svelte_prop(node) or _is_given_to_slot(node)}
+    found |= {node.source for node in linked.members if option_around(node) in (b"props", b"emits")}
     session = linked.session
     for source in filter(is_component, session.sources_of(linked.dependants())):
         calls = [each for each in source.root.descendants("CallExpression") if each.children[0].code in _MACROS]
@@ -102,8 +110,30 @@ def _offered_by_component(linked: LinkedSymbols) -> Node | None:
         given += [written for call in calls if (written := call.owner.child("type"))]
         checker = session.checker_at(source.root)
         if given and any(linked.is_member_of(checker, checker.types_at(given))):
-            return linked.members[0]
-    return None
+            found.add(source)
+    for tag in (node.owner for node in linked.members if node.kind == "Attribute" and not _is_given_to_slot(node)):
+        # What is given a linked attribute takes it, in whatever way it says so.
+        found.add(component_of(session.checker_at(tag), tag) or tag.source)
+    return found
+
+
+def _is_given_to_slot(member: Node) -> bool:
+    return member.kind == "Attribute" and tag_name(member.owner) == b"slot"
+
+
+def _untied_uses(linked: LinkedSymbols, seeing: set[DocumentId], offering: set[Source]) -> Iterator[Node]:
+    session = linked.session
+    uses = [each.token for each in linked.occurrences if _may_pass_it(linked, each)]
+    tags = {each: each.owner.owner for each in uses if each.kind == MARKUP_NAME and each.field in ("name", "event")}
+    passing = tags_passing_to(session, offering) if tags else None
+    for token in uses:
+        tag = tags.get(token)
+        if passing is not None and tag and meaning_of_tag(session.checker_at(tag), tag):
+            is_at_risk = tag in passing
+        else:
+            is_at_risk = token.source.document_id in seeing or tag in (passing or ())
+        if is_at_risk:
+            yield token
 
 
 def _may_pass_it(linked: LinkedSymbols, occurrence: Occurrence) -> bool:
@@ -121,12 +151,13 @@ def _may_pass_it(linked: LinkedSymbols, occurrence: Occurrence) -> bool:
         )
     if token.kind != MARKUP_NAME or token.field not in ("name", "propertyName", "event", "slot"):
         return False
-    tag = token.owner.owner.child("tagName")
-    is_element = tag is not None and _ELEMENT.fullmatch(tag.code) is not None and token.field != "slot"
+    is_for_element = token.owner.code.startswith((b"class:", b"style:")) or (
+        is_element(token.owner.owner) and token.field != "slot"
+    )
     known = (meaning for tie, meaning in occurrence.ties if tie != "declares")
     declared = [meaning for meaning in (*known, None if occurrence.split else occurrence.meaning) if meaning]
     is_known = any(each.outside or set(each.declarations) - {token.owner} for each in declared)
-    return not (is_element or is_known or (tag is not None and tag.code == b"slot" and token.field == "name"))
+    return not (is_for_element or is_known or _is_given_to_slot(token.owner))
 
 
 def _derived_names(linked: LinkedSymbols, seeing: set[DocumentId]) -> Iterator[Risk]:

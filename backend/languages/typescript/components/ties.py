@@ -1,8 +1,9 @@
 """Ties that the types of the generated code lose: from a listener to its event, and from a key to its prop."""
 
 from pando.backend.languages.typescript.compiler.checker import Checker, CompilerSymbol, CompilerType, Meaning
+from pando.backend.languages.typescript.components.generated_code import declared_in_script
 from pando.backend.languages.typescript.syntax.names import spellings
-from pando.backend.model.syntax import Node
+from pando.backend.model.syntax import Node, Source
 
 _CONSTRUCT = 1
 
@@ -39,6 +40,21 @@ def props_named(checker: Checker, component: Node, name: str) -> list[Meaning]:
     return named + props_with_default(checker, named)
 
 
+def meaning_of_tag(checker: Checker, tag: Node) -> Meaning | None:
+    """The script is asked first, since the generated code may reach its names through members of its own."""
+    if (name := tag.child("tagName")) is None:
+        return None
+    declared = [each for spelled in sorted(spellings(name)) if (each := declared_in_script(tag.source, spelled))]
+    last = name.children[-1] if name.size > 1 else name
+    return checker.targets(checker.declared_by(declared) or checker.meanings_of_names([last]))[0]
+
+
+def component_of(checker: Checker, tag: Node) -> Source | None:
+    """The project's file that declares what a tag shows."""
+    meaning = meaning_of_tag(checker, tag)
+    return checker.source_of(meaning.symbol.declarations[0]) if meaning else None
+
+
 def events_heard(checker: Checker, listener: Node, twins: list[Node]) -> list[Meaning]:
     """`listener` is the name in `@pick` or `on:pick`."""
     types = _of_vue(checker, listener) if listener.source.language == "vue" else _of_svelte(checker, twins)
@@ -48,11 +64,7 @@ def events_heard(checker: Checker, listener: Node, twins: list[Node]) -> list[Me
 
 def _of_vue(checker: Checker, listener: Node) -> list[CompilerType | None]:
     """What the tag's component gives to `defineEmits`, or has as its option `emits`."""
-    tag = listener.owner.owner.child("tagName")
-    component = (
-        checker.targets(checker.meanings_of_names([tag.children[-1] if tag.size > 1 else tag]))[0] if tag else None
-    )
-    source = checker.source_of(component.symbol.declarations[0]) if component else None
+    source = component_of(checker, listener.owner.owner)
     if source is None:
         return []
     calls = [each for each in source.root.descendants("CallExpression") if each.children[0].code == b"defineEmits"]

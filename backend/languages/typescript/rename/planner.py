@@ -8,7 +8,7 @@ from pando.backend.languages.interface import Program
 from pando.backend.languages.typescript.compiler.paths import is_component
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.components.respelling import as_markup, expand_attribute, store_mark
-from pando.backend.languages.typescript.components.risks import component_risks
+from pando.backend.languages.typescript.components.risks import component_risks, refuse_foreign_names
 from pando.backend.languages.typescript.escapes.conventions import found_by_name
 from pando.backend.languages.typescript.escapes.holding import Holding
 from pando.backend.languages.typescript.escapes.mocks import in_mock_factories
@@ -111,6 +111,7 @@ def _vet(linked: LinkedSymbols, new_name: str, checked: bool) -> list[EditWarnin
         raise Refusal("invalid-name", f"newName `{new_name}` is a reserved word.", "Choose another name.")
     if checked:
         refuse_outside_ties(linked)
+        refuse_foreign_names(linked)
         refuse_clashes(linked, new_name)
     shapes = match_shapes(linked, new_name)
     if checked:

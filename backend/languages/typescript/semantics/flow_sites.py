@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 
 from pando.backend.languages.typescript.compiler.checker import Checker, CompilerType
+from pando.backend.languages.typescript.components.markup.names import is_shorthand
 from pando.backend.model.syntax import VOCABULARY, Node, Source
 
 FlowKind = Literal["value", "literal", "spread"]
@@ -52,7 +53,9 @@ def passed_values(source: Source) -> list[Node]:
     in_list = VOCABULARY.among(table.fields, ["arguments"])[parents]
     in_list |= table.of_kind("ArrayLiteralExpression")[parents[parents]] & table.of_kind("SyntaxList")[parents]
     taken = in_list | VOCABULARY.among(table.fields, _TAKING_FIELDS) | table.of_kind(*_TAKING_PARENTS)[parents]
-    return [Node(source, row) for row in np.flatnonzero(taken & table.of_kind(*_VALUES)).tolist()]
+    values = [Node(source, row) for row in np.flatnonzero(taken & table.of_kind(*_VALUES)).tolist()]
+    attributes = (each.child("name") for each in source.root.descendants("Attribute"))
+    return values + [name for name in attributes if name and is_shorthand(name)]
 
 
 def flows_in(checker: Checker, source: Source) -> Iterator[Flow]:

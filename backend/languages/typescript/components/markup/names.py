@@ -1,5 +1,7 @@
 """What the names in a component's markup are, as far as its tree tells."""
 
+import re
+
 from pando.backend.languages.typescript.syntax.declarations import is_per_instance
 from pando.backend.languages.typescript.syntax.names import MARKUP_NAME
 from pando.backend.model.syntax import Node, Source
@@ -7,6 +9,22 @@ from pando.backend.model.syntax import Node, Source
 _OPTIONS = (b"props", b"emits", b"computed", b"methods", b"watch", b"components", b"directives")
 _OPTIONS_BY_MACRO = {b"defineProps": b"props", b"defineEmits": b"emits"}
 _BOUND = {"vue": (b":", b".", b"v-bind:"), "svelte": (b"{", b"bind:", b"class:", b"style:", b"let:")}
+_SPREADS = (b"v-bind", b"v-on=", b"v-on:[", b":[", b"@[", b"{")
+_ELEMENT = re.compile(rb"(?!component$|slot$|transition$|teleport$|suspense$)[a-z][a-z0-9]*")
+
+
+def tag_name(tag: Node) -> bytes:
+    return name.code if (name := tag.child("tagName")) else b""
+
+
+def is_element(tag: Node) -> bool:
+    """Whether its name can only be that of a plain element."""
+    return _ELEMENT.fullmatch(tag_name(tag)) is not None
+
+
+def is_spread(attribute: Node) -> bool:
+    """Whether its names are worked out: `v-bind="all"`, `v-on="all"`, `:[key]="one"` or `{...all}`."""
+    return attribute.kind != "Attribute" and attribute.code.startswith(_SPREADS) and not attribute.child("event")
 
 
 def is_shorthand(token: Node) -> bool:
@@ -36,6 +54,14 @@ def _closed_tags(source: Source) -> dict[int, int]:
             first = namesakes.pop().row
             rows |= {name.row + offset: first + offset for offset in range(name.size)}
     return rows
+
+
+def enclosing_tag(tag: Node) -> Node | None:
+    """The opening tag of the nearest element around an opening tag."""
+    source = tag.source
+    around = (opening for closing, opening in source.derived(_closed_tags).items() if opening < tag.row < closing)
+    names = (Node(source, row) for row in sorted(around, reverse=True))
+    return next((name.owner for name in names if name.field == "tagName"), None)
 
 
 def option_around(member: Node) -> bytes | None:

@@ -1,0 +1,145 @@
+"""The tags whose attributes may be passed on to a component.
+
+    Inner.vue    defineProps<{ tone }>()     <b><Badge :tone /></b>      no: it lies below `Inner`
+    Outer.vue    <Inner />                                               the root, which gets what `Outer` does not take
+    Main.vue     <p><Outer tone="calm" /></p>                            so this one may
+
+A component in Vue can also hand its attributes to what is in its slot, as `<Transition>` does. A plain element ends
+the way. Once a component is used as a value or given a spread, any attribute may get to it.
+"""
+
+from collections.abc import Iterable, Iterator
+
+from pando.backend.languages.typescript.compiler.sessions import Session
+from pando.backend.languages.typescript.components.generated_code import declared_in_script
+from pando.backend.languages.typescript.components.markup.names import (
+    enclosing_tag,
+    is_element,
+    is_spread,
+    opening_name,
+    tag_name,
+)
+from pando.backend.languages.typescript.components.ties import component_of
+from pando.backend.languages.typescript.modules.top_level import NAMESPACE, TopLevel, is_reference, specifier_of
+from pando.backend.languages.typescript.semantics.imports import ImportGraph
+from pando.backend.languages.typescript.syntax.names import (
+    MARKUP_NAME,
+    camel_case,
+    may_spell,
+    spelling,
+    spellings,
+    tokens_spelling,
+)
+from pando.backend.model.syntax import Node, Source
+
+
+class _AnyTag(Exception):
+    """The way to a component cannot be followed."""
+
+
+def tags_passing_to(session: Session, components: Iterable[Source]) -> set[Node] | None:
+    """None if any tag may."""
+    if session.sources_with(lambda text: b"import.meta.glob" in text or b"require.context" in text):
+        return None
+    graph, reached, found = ImportGraph(session), set(components), set[Node]()
+    try:
+        pending = [tag for component in reached for tag in _tags_of(session, graph, component)]
+        while pending:
+            if (tag := pending.pop()) in found:
+                continue
+            found.add(tag)
+            if any(map(is_spread, tag.listed("attributes"))):
+                return None
+            if tag.source.language != "vue":
+                continue
+            if around := _around(tag):
+                pending += _taking_a_child(session, around)
+            elif tag.source not in reached:
+                reached.add(tag.source)
+                pending += _tags_of(session, graph, tag.source)
+    except _AnyTag:
+        return None
+    return found
+
+
+def tags_named_after(session: Session, vue_file: str) -> Iterator[tuple[Node, bool]]:
+    """The names of tags that no script declares and that end in the file's name, and whether each is just that name.
+
+    Vue finds a component within itself by its file's name. Nuxt does so anywhere, also with its folder's.
+    """
+    own = name_of_file(vue_file)
+    for source in session.sources_with(lambda text: may_spell(text, own)):
+        for tag in source.root.descendants("Tag"):
+            name = tag.child("tagName")
+            if name and name.kind == MARKUP_NAME and not is_element(tag) and name == opening_name(name):
+                names = spellings(name)
+                if any(each.endswith(own) for each in names) and not any(declared_in_script(source, n) for n in names):
+                    yield name, own in names
+
+
+def name_of_file(vue_file: str) -> str:
+    return camel_case(f"-{vue_file.rpartition('/')[2].partition('.')[0]}")
+
+
+def _around(tag: Node) -> Node | None:
+    """`<template>` and `<slot>` leave nothing of their own around what they hold."""
+    above = enclosing_tag(tag)
+    return _around(above) if above and tag_name(above) in (b"template", b"slot") else above
+
+
+def _taking_a_child(session: Session, parent: Node) -> list[Node]:
+    """The tag, unless it is a plain element, and the slots in which its component shows the child."""
+    if is_element(parent):
+        return []
+    component = component_of(session.checker_at(parent), parent)
+    tags = component.root.descendants("Tag") if component else []
+    return [parent, *(each for each in tags if tag_name(each) == b"slot" and not each.code.startswith(b"</"))]
+
+
+def _tags_of(session: Session, graph: ImportGraph, component: Source) -> Iterator[Node]:
+    # A framework finds one that nothing imports, as Nuxt does a page.
+    if not graph.importers({component.document_id}):
+        raise _AnyTag
+    yield from _tags_of_export(session, graph, component, "default", set())
+    yield from (tag for tag in component.root.descendants("Tag") if tag_name(tag) == b"svelte:self")
+    if component.language == "vue":
+        yield from (name.owner for name, _ in tags_named_after(session, component.path))
+
+
+def _tags_of_export(
+    session: Session, graph: ImportGraph, module: Source, exported: str, followed: set[tuple[Source, str]]
+) -> Iterator[Node]:
+    if (module, exported) in followed:
+        return
+    followed.add((module, exported))
+    importers = graph.importers({module.document_id})
+    sources = session.sources_of(importers)
+    if len(sources) < len(importers):
+        raise _AnyTag
+    for source in sources:
+        top = source.derived(TopLevel)
+        written = [text for text, found in graph.resolved(source.document_id).items() if module.document_id in found]
+        if any(specifier_of(each.owner) != each for each in tokens_spelling(source, written)):
+            raise _AnyTag
+        stars = [each for each in map(specifier_of, top.stars) if each and spelling(each) in written]
+        passed_on = [exported] if stars and exported != "default" else []
+        for alias in (*top.imports.values(), *top.reexports.values()):
+            if alias.is_type or spelling(alias.specifier) not in written or alias.name not in (exported, NAMESPACE):
+                continue
+            if alias.name == NAMESPACE:
+                raise _AnyTag
+            if alias.statement.kind == "ExportDeclaration":
+                passed_on.append(alias.local)
+            else:
+                passed_on += [each.name for each in top.exports.values() if each.local == alias.local]
+                yield from _tags_of_import(top, alias.local)
+        for name in passed_on:
+            yield from _tags_of_export(session, graph, source, name, followed)
+
+
+def _tags_of_import(top: TopLevel, local: str) -> Iterator[Node]:
+    for token in filter(is_reference, tokens_spelling(top.source, [local])):
+        if token.field == "tagName" and token.owner.kind == "Tag":
+            yield opening_name(token).owner
+        elif not top.in_types[token.row] and token.owner.kind not in ("ExportSpecifier", "ExportAssignment"):
+            raise _AnyTag
