@@ -1,8 +1,10 @@
 """A library of Vue components and one of Svelte's: Pando's errors beside their own checkers', and checked edits."""
 
+import json
 import re
 import resource
 import statistics
+import subprocess
 import tempfile
 import time
 from pathlib import Path
@@ -10,6 +12,7 @@ from pathlib import Path
 from benchmarks.components import CHECKERS, Error, copy_of_library, own_errors
 from benchmarks.corpora import COMPONENT_LIBRARIES
 from benchmarks.harness import Agent, Report, agent_on, cpu_seconds, fresh_home, wait_until_indexed
+from pando.backend.languages.typescript.compiler.install import compiler_executable
 from pando.backend.workspace.locations import Locations
 
 _EDITED = 9
@@ -38,16 +41,37 @@ async def _measure(report: Report, framework: str, project: Path) -> None:
     with fresh_home(project) as locations:
         async with agent_on(project) as agent:
             wait_until_indexed(locations)
-            differing = set(await _errors(agent)).symmetric_difference(expected)
-            report.add(f"Errors that only one of Pando and {checker} finds", len(differing), "errors", 0)
-            for error in sorted(differing, key=str):
-                print(f"Only {checker if error in expected else 'Pando'}: {error}")
+            found = set(await _errors(agent))
             chosen = components[1 :: len(components) // _EDITED][:_EDITED]
             times = [await _edit(agent, locations, project, path) for path in chosen]
     for kind, measured, whole in (("", [each[0] for each in times], wall), (", CPU", [each[1] for each in times], cpu)):
         work = f"Checked `edit` within one component of {library}{kind}"
         report.add(f"{work}: median", statistics.median(measured), "s", whole / 10, f"0.1 × {checker}")
         report.add(f"{work}: slowest", max(measured), "s", whole / 10, f"0.1 × {checker}")
+    _compare(report, framework, project, found, set(expected))
+
+
+def _compare(report: Report, framework: str, project: Path, found: set[Error], expected: set[Error]) -> None:
+    """vue-tsc runs TypeScript 6, and Pando 7. That explains a difference only if the plain compilers have it too."""
+    checker, differing = CHECKERS[framework][0], found ^ expected
+    by_version: set[Error] = set()
+    if differing and framework == "vue":
+        six, seven = _by_plain_compilers(project, {path for path, *_ in differing})
+        by_version = ((found - expected) & (seven - six)) | ((expected - found) & (six - seven))
+    report.add(f"Errors that both Pando and {checker} find", len(found & expected), "errors")
+    report.add("Errors on which they differ as plain TypeScript 7 and 6 do", len(by_version), "errors")
+    report.add(f"Other errors that only one of Pando and {checker} finds", len(differing - by_version), "errors", 0)
+    for error in sorted(differing, key=str):
+        cause = ", by the compiler's version" if error in by_version else ""
+        print(f"Only {checker if error in expected else 'Pando'}{cause}: {error}")
+
+
+def _by_plain_compilers(project: Path, paths: set[str]) -> tuple[set[Error], set[Error]]:
+    """It leaves generated files in the project."""
+    script = Path(__file__).with_name("vue_by_compiler.cjs")
+    printed = subprocess.check_output(["node", script, compiler_executable(), *paths], cwd=project)
+    errors = json.loads(printed)
+    return set(map(tuple, errors["six"])), set(map(tuple, errors["seven"]))
 
 
 def _seed_faults(framework: str, components: list[Path]) -> None:

@@ -3,7 +3,7 @@
 import json
 import re
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from benchmarks.corpora import component_library, npm_packages
@@ -33,11 +33,11 @@ def copy_of_library(framework: str, folder: Path) -> Path:
     return folder / "library"
 
 
-def own_errors(framework: str, project: Path) -> list[Error]:
+def own_errors(framework: str, project: Path, options: Sequence[str] = ()) -> list[Error]:
     """What vue-tsc or svelte-check finds."""
     program, *arguments = CHECKERS[framework]
     installed = (each / "node_modules/.bin" / program for each in (project, *project.parents))
-    command = [str(next(each for each in installed if each.exists())), *arguments]
+    command = [str(next(each for each in installed if each.exists())), *arguments, *options]
     done = subprocess.run(command, cwd=project, capture_output=True, text=True, timeout=1200)
     if framework == "vue":
         found = re.findall(r"^(.+?)\((\d+),(\d+)\): error TS(\d+)", done.stdout, re.MULTILINE)

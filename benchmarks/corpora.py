@@ -50,8 +50,11 @@ def source_distribution(package: str) -> Path:
     def build(folder: Path) -> None:
         with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
             options = ["--quiet", "--no-deps", "--no-binary", package.partition("==")[0], "--dest", scratch]
-            subprocess.run([sys.executable, "-m", "pip", "download", *options, package], check=True)
-            archive = next(Path(scratch).glob("*.tar.gz"))
+            command = [sys.executable, "-m", "pip", "download", *options, package]
+            done = subprocess.run(command, capture_output=True, text=True)
+            # pip 23 saves the archive, and may then fail on a requirement that it cannot read.
+            if (archive := next(Path(scratch).glob("*.tar.gz"), None)) is None:
+                raise RuntimeError(f"pip did not fetch {package}: {done.stderr}")
             subprocess.run(["tar", "xzf", archive, "--strip-components=1", "--no-same-owner"], cwd=folder, check=True)
 
     return cached(package.replace("==", "-"), build)
