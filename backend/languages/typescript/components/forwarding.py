@@ -4,10 +4,12 @@
     Outer.vue    <Inner />                                               the root, which gets what `Outer` does not take
     Main.vue     <p><Outer tone="calm" /></p>                            so this one may
 
-A component in Vue can also hand its attributes to what is in its slot, as `<Transition>` does. A plain element ends
-the way. Once a component is used as a value or given a spread, any attribute may get to it.
+A component in Vue can also hand its attributes to what is in its slot, so the tag directly around one counts. The way
+goes on from there only if that tag leaves no element of its own, as `<Transition>` does. Once a component is used as a
+value or given a spread, any attribute may get to it.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 
 from pando.backend.languages.typescript.compiler.sessions import Session
@@ -32,6 +34,10 @@ from pando.backend.languages.typescript.syntax.names import (
 )
 from pando.backend.model.syntax import Node, Source
 
+_WRAPPER = re.compile(rb"(?i)transition|keep-?alive|suspense|component")
+# How libraries of unstyled components are told to leave out their own element.
+_AS_CHILD = re.compile(rb"""(?i):?as-?child|as=["']template""")
+
 
 class _AnyTag(Exception):
     """The way to a component cannot be followed."""
@@ -41,7 +47,7 @@ def tags_passing_to(session: Session, components: Iterable[Source]) -> set[Node]
     """None if any tag may."""
     if session.sources_with(lambda text: b"import.meta.glob" in text or b"require.context" in text):
         return None
-    graph, reached, found = ImportGraph(session), set(components), set[Node]()
+    graph, reached, found, parents = ImportGraph(session), set(components), set[Node](), set[Node]()
     try:
         pending = [tag for component in reached for tag in _tags_of(session, graph, component)]
         while pending:
@@ -52,14 +58,16 @@ def tags_passing_to(session: Session, components: Iterable[Source]) -> set[Node]
                 return None
             if tag.source.language != "vue":
                 continue
-            if around := _around(tag):
-                pending += _taking_a_child(session, around)
-            elif tag.source not in reached:
+            around = _around(tag)
+            if around and not is_element(around):
+                parents.add(around)
+                pending += _ways_to_child(session, around)
+            elif around is None and tag.source not in reached:
                 reached.add(tag.source)
                 pending += _tags_of(session, graph, tag.source)
     except _AnyTag:
         return None
-    return found
+    return found | parents
 
 
 def tags_named_after(session: Session, vue_file: str) -> Iterator[tuple[Node, bool]]:
@@ -87,13 +95,15 @@ def _around(tag: Node) -> Node | None:
     return _around(above) if above and tag_name(above) in (b"template", b"slot") else above
 
 
-def _taking_a_child(session: Session, parent: Node) -> list[Node]:
-    """The tag, unless it is a plain element, and the slots in which its component shows the child."""
-    if is_element(parent):
-        return []
-    component = component_of(session.checker_at(parent), parent)
-    tags = component.root.descendants("Tag") if component else []
-    return [parent, *(each for each in tags if tag_name(each) == b"slot" and not each.code.startswith(b"</"))]
+def _ways_to_child(session: Session, parent: Node) -> list[Node]:
+    """The slots in which its component shows the child, or the tag itself if it may take the child for its root."""
+    if component := component_of(session.checker_at(parent), parent):
+        slots = [
+            each for each in component.root.descendants("Tag") if tag_name(each) == b"slot" and each.code[1:2] != b"/"
+        ]
+        return slots or [parent]
+    attributes = (each.code for each in parent.listed("attributes"))
+    return [parent] if _WRAPPER.fullmatch(tag_name(parent)) or any(map(_AS_CHILD.match, attributes)) else []
 
 
 def _tags_of(session: Session, graph: ImportGraph, component: Source) -> Iterator[Node]:

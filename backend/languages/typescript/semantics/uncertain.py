@@ -111,6 +111,6 @@ def is_read(token: Node) -> bool:
     if token.kind in STRINGS:
         return token.field == "argumentExpression"
     if owner.kind == "BindingElement":
-        is_key = token == (owner.child("propertyName") or owner.child("name"))
+        is_key = token == (owner.child("propertyName") or owner.child("name")) and not owner.code.startswith(b"...")
         return is_key and owner.owner.kind == "ObjectBindingPattern"
     return owner.kind == "PropertyAccessExpression" and token.field == "name"
