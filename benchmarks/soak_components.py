@@ -111,7 +111,7 @@ def _soak(framework: str, folder: Path, renames: int, chance: random.Random) -> 
 
 
 def _installed(project: Project) -> Path:
-    """A folder with `project` and `node_modules`. An export beside them finds those too."""
+    """A folder with `project` and `node_modules`. They lie side by side, so Pando need not copy the latter."""
 
     def build(folder: Path) -> None:
         for part in ("frontend", *project.test_data):
@@ -159,6 +159,7 @@ def _draw(workspace: Workspace, framework: str, chance: random.Random) -> Iterat
 
 
 def _judge(framework: str, project: Project, tree: Path) -> Verdict:
+    (tree / "frontend/node_modules").symlink_to(tree.parent / "node_modules")
     found = own_errors(framework, tree / "frontend", project.checker_options)
     errors = Counter((path, line, code) for path, line, _, code in found)
     _run(project.build, project, tree)
@@ -170,7 +171,7 @@ def _run(command: str, project: Project, tree: Path) -> str:
     path = f"{tree.parent}/node_modules/.bin{os.pathsep}{os.environ['PATH']}"
     variables = os.environ | {"PATH": path, "CI": "1", "NO_COLOR": "1"}
     done = subprocess.run(
-        command, shell=True, cwd=tree / "frontend", env=variables, capture_output=True, text=True, timeout=1800
+        command.split(), cwd=tree / "frontend", env=variables, capture_output=True, text=True, timeout=1800
     )
     if done.returncode:
         sys.exit(f"`{command}` fails in {project.package}'s {tree.name}:\n{done.stdout[-4000:]}\n{done.stderr[-4000:]}")

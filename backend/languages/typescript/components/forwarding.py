@@ -70,6 +70,18 @@ def tags_passing_to(session: Session, components: Iterable[Source]) -> set[Node]
     return found | parents
 
 
+def holds_as_value(session: Session, source: Source, components: set[Source]) -> bool:
+    """Whether a file gives one of these components to other code, as a test does to `render`."""
+    top, checker = source.derived(TopLevel), session.checker_at(source.root)
+    held = [
+        alias.node
+        for alias in top.imports.values()
+        if any(is_reference(use) and _is_value(top, use) for use in tokens_spelling(source, [alias.local]))
+    ]
+    targets = filter(None, checker.targets(checker.declared_by(held)))
+    return any(checker.source_of(each.symbol.declarations[0]) in components for each in targets)
+
+
 def tags_named_after(session: Session, vue_file: str) -> Iterator[tuple[Node, bool]]:
     """The names of tags that no script declares and that end in the file's name, and whether each is just that name.
 
@@ -151,5 +163,10 @@ def _tags_of_import(top: TopLevel, local: str) -> Iterator[Node]:
     for token in filter(is_reference, tokens_spelling(top.source, [local])):
         if token.field == "tagName" and token.owner.kind == "Tag":
             yield opening_name(token).owner
-        elif not top.in_types[token.row] and token.owner.kind not in ("ExportSpecifier", "ExportAssignment"):
+        elif _is_value(top, token):
             raise _AnyTag
+
+
+def _is_value(top: TopLevel, use: Node) -> bool:
+    is_tag = use.field == "tagName" and use.owner.kind == "Tag"
+    return not (is_tag or top.in_types[use.row] or use.owner.kind in ("ExportSpecifier", "ExportAssignment"))

@@ -9,7 +9,12 @@ from collections.abc import Iterator
 from pando.backend.languages.capabilities.unjudged import any_word
 from pando.backend.languages.typescript.compiler.paths import is_component
 from pando.backend.languages.typescript.compiler.sessions import Session
-from pando.backend.languages.typescript.components.forwarding import name_of_file, tags_named_after, tags_passing_to
+from pando.backend.languages.typescript.components.forwarding import (
+    holds_as_value,
+    name_of_file,
+    tags_named_after,
+    tags_passing_to,
+)
 from pando.backend.languages.typescript.components.markup.names import is_element, opening_name, option_around, tag_name
 from pando.backend.languages.typescript.components.markup.parts import UNREAD
 from pando.backend.languages.typescript.components.markup_values import keys_read_by_markup
@@ -56,7 +61,7 @@ def component_risks(linked: LinkedSymbols, new_name: str) -> Iterator[Risk]:
         if each.holder and option_around(each.holder) == b"watch" and each.token.source.document_id in seeing:
             yield Risk("found-by-name", each.token.place(f"Vue finds what to watch by the name `{name}`"))
     if linked.members and (offering := _components_offering(linked)):
-        for token in _untied_uses(linked, seeing, offering):
+        for token in dict.fromkeys((*_untied_uses(linked, seeing, offering), *_untied_keys(linked, seeing, offering))):
             yield Risk("untied-mention", token.place(f"`{token.owner.preview}` was left as it is, and may mean it"))
         yield from _derived_names(linked, seeing)
         for implied in {name, new_name} & _IMPLIED.keys():
@@ -134,6 +139,15 @@ def _untied_uses(linked: LinkedSymbols, seeing: set[DocumentId], offering: set[S
             is_at_risk = token.source.document_id in seeing or tag in (passing or ())
         if is_at_risk:
             yield token
+
+
+def _untied_keys(linked: LinkedSymbols, seeing: set[DocumentId], offering: set[Source]) -> Iterator[Node]:
+    """Keys that no declared type asks for, in a file that has the component as a value. They may become its props."""
+    for each in linked.occurrences:
+        source, is_key = each.token.source, each.holder and each.holder.owner.kind == "ObjectLiteralExpression"
+        is_tied = linked.holds(each.outer_keys) or any(tie == "reference" for tie, _ in each.ties)
+        if is_key and not is_tied and source.document_id in seeing and holds_as_value(linked.session, source, offering):
+            yield each.token
 
 
 def _may_pass_it(linked: LinkedSymbols, occurrence: Occurrence) -> bool:

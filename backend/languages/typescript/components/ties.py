@@ -2,6 +2,8 @@
 
 from pando.backend.languages.typescript.compiler.checker import Checker, CompilerSymbol, CompilerType, Meaning
 from pando.backend.languages.typescript.components.generated_code import declared_in_script
+from pando.backend.languages.typescript.components.markup.names import is_element
+from pando.backend.languages.typescript.syntax.declarations import is_per_instance
 from pando.backend.languages.typescript.syntax.names import spellings
 from pando.backend.model.syntax import Node, Source
 
@@ -40,13 +42,28 @@ def props_named(checker: Checker, component: Node, name: str) -> list[Meaning]:
     return named + props_with_default(checker, named)
 
 
+def variable_shown(checker: Checker, name: Node, meaning: Meaning | None) -> Meaning | None:
+    """What a tag's name stands for, where the generated code gave it this `meaning`.
+
+    Unless it is the import of a `.vue` file, that code finds a script's component through types that forget its name.
+    """
+    is_settled = meaning and (meaning.declarations or is_element(name.owner))
+    # Without `<script setup>`, the markup sees only what the option `components` lists.
+    if (
+        name.source.language != "vue"
+        or is_settled
+        or not any(map(is_per_instance, name.source.root.listed("statements")))
+    ):
+        return meaning
+    declared = [each for spelled in sorted(spellings(name)) if (each := declared_in_script(name.source, spelled))]
+    return checker.declared_by(declared)[0] if declared else meaning
+
+
 def meaning_of_tag(checker: Checker, tag: Node) -> Meaning | None:
-    """The script is asked first, since the generated code may reach its names through members of its own."""
     if (name := tag.child("tagName")) is None:
         return None
-    declared = [each for spelled in sorted(spellings(name)) if (each := declared_in_script(tag.source, spelled))]
-    last = name.children[-1] if name.size > 1 else name
-    return checker.targets(checker.declared_by(declared) or checker.meanings_of_names([last]))[0]
+    [meaning] = checker.meanings_of_names([name.children[-1] if name.size > 1 else name])
+    return checker.targets([meaning if name.size > 1 else variable_shown(checker, name, meaning)])[0]
 
 
 def component_of(checker: Checker, tag: Node) -> Source | None:

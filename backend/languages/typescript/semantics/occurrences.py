@@ -14,6 +14,7 @@ from pando.backend.languages.typescript.components.ties import (
     mounted_with,
     props_named,
     props_with_default,
+    variable_shown,
 )
 from pando.backend.languages.typescript.syntax.declarations import has_modifier, is_member
 from pando.backend.languages.typescript.syntax.names import STRINGS, spelling
@@ -72,6 +73,9 @@ def resolve(checker: Checker, tokens: Sequence[Node]) -> list[Occurrence]:
         each.ties += [("reference", prop) for prop in props_with_default(checker, keys)]
         if each.token.field == "event":
             each.ties += [("reference", event) for event in events_heard(checker, each.token, twins[each.token])]
+        elif each.token.field == "tagName":
+            if (shown := variable_shown(checker, each.token, each.meaning)) is not each.meaning:
+                each.meaning, each.holder, each.ties = shown, None, []
         elif names_a_variable(each.token) and (declared := declared_in_script(each.token.source, each.token.text)):
             each.meaning, each.holder, each.split = checker.declared_by([declared])[0], None, False
     return found
