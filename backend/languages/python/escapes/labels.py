@@ -33,6 +33,7 @@ _REPORTS = words("debug info warning warn error exception critical log getLogger
 _SHOWS = words("print str format pprint pformat echo")
 _SHOWS_REPR = words("repr ascii pprint pformat")
 _EXPECTS = re.compile(r"assert\w*|raises|warns|match|startswith|endswith|parametrize|fnmatch_lines")
+_DEFAULT_REPR = re.compile(r"<(?:class '(?=[\w.]+')|(?=[\w.]+ object\b))(\w+(?:\.\w+)+)")
 # How many assignments and calls a text is followed through.
 _DEPTH = 4
 
@@ -120,6 +121,11 @@ def fails_its_test(text: Node, values: list[str]) -> bool:
     if test not in ("__eq__", "startswith", "endswith") or any(each is None or "\\" in each for each in strings):
         return False
     return not any(getattr(value, test)(each) for value in values for each in strings)
+
+
+def paths_in_reprs(string: Node) -> list[str]:
+    """The `shop.Cart` of a text or a pattern such as `<shop.Cart object at` and `<class 'shop.Cart'>`."""
+    return [] if is_docstring(string) else _DEFAULT_REPR.findall(string.text.replace("\\", ""))
 
 
 def is_expected(string: Mention) -> bool:

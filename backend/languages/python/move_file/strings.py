@@ -7,6 +7,7 @@ from itertools import islice
 from pando.backend.languages.capabilities.move_file import Repairs
 from pando.backend.languages.interface import Program
 from pando.backend.languages.python.edit.modules import name_for, root_behind, stem_of
+from pando.backend.languages.python.escapes.labels import paths_in_reprs
 from pando.backend.languages.python.frameworks.autodoc import Import, respelled_docs
 from pando.backend.languages.python.move_file.discovery import LOADERS
 from pando.backend.languages.python.move_file.imports import is_bound_by_path
@@ -72,6 +73,8 @@ def follow_strings(plan: MovePlan, source: Source) -> None:
     for string in source.root.descendants("string"):
         if not is_docstring(string) or b">>>" in string.code:
             _imports_in_text(plan, string)
+        for path in (each for each in paths_in_reprs(string) if _renamed(plan, each, source.path)):
+            plan.risk("path-mention", string, f"This text may be compared with how `{path}` is printed")
     for string in (each for each in source.root.descendants("string") if not is_docstring(each)):
         call, text = string.owner, literal(string)
         is_loaded = callee_name(call) in LOADERS and positional(call)[:1] == [string]

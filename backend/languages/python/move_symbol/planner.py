@@ -10,6 +10,7 @@ from pando.backend.languages.python.edit.modules import IMPORTS, name_for
 from pando.backend.languages.python.effects.expressions import Effect, Effects
 from pando.backend.languages.python.effects.module_order import compare_loading
 from pando.backend.languages.python.effects.timing import is_main_guard, is_typing_guard, statements_of, top_statement
+from pando.backend.languages.python.escapes.labels import paths_in_reprs
 from pando.backend.languages.python.frameworks.autodoc import Import, respelled_docs
 from pando.backend.languages.python.frameworks.found_by_name import found_by_name
 from pando.backend.languages.python.language import Python
@@ -18,6 +19,7 @@ from pando.backend.languages.python.move_symbol.importers import Users
 from pando.backend.languages.python.move_symbol.imports import NeededImports
 from pando.backend.languages.python.move_symbol.move import Move, is_only_a_type, not_movable
 from pando.backend.languages.python.move_symbol.rebound_names import rebindings
+from pando.backend.languages.python.project.modules import short_name
 from pando.backend.languages.python.rename.findings import hazard
 from pando.backend.languages.python.rename.linked_symbols import Component
 from pando.backend.languages.python.rename.module_lookups import flow_of_module, lookups_on_module
@@ -116,6 +118,10 @@ def _risks_of_place(move: Move) -> Iterator[EditWarning]:
     for probe in (each for each in analysis.mentions(name) if each.in_string and each.role == "attribute"):
         if probe.receiver and flow_of_module(analysis, target).reaches(probe.receiver):
             yield hazard("untied-mention", probe, f"`{probe.token.owner.preview}` may begin to find it")
+    printed = f".{short_name(move.old_module.place)}.{name}"
+    for string in (each.token for each in analysis.spelled(name) if each.in_string):
+        if any(f".{each}".endswith(printed) for each in paths_in_reprs(string)):
+            yield hazard("path-mention", string, f"This text may be compared with how `{name}` is printed")
     if definitions := [each for each in move.code if each.kind in DEFINITIONS]:
         yield from module_reads(analysis, definitions, name, [move.old_module.place, move.new_module.place])
 
