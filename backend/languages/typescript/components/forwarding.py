@@ -26,12 +26,14 @@ from pando.backend.languages.typescript.modules.top_level import NAMESPACE, TopL
 from pando.backend.languages.typescript.semantics.imports import ImportGraph
 from pando.backend.languages.typescript.syntax.names import (
     MARKUP_NAME,
+    STRINGS,
     camel_case,
     may_spell,
     spelling,
     spellings,
     tokens_spelling,
 )
+from pando.backend.languages.typescript.syntax.uses import wrapped
 from pando.backend.model.syntax import Node, Source
 
 _WRAPPER = re.compile(rb"(?i)transition|keep-?alive|suspense|component")
@@ -119,13 +121,22 @@ def _ways_to_child(session: Session, parent: Node) -> list[Node]:
 
 
 def _tags_of(session: Session, graph: ImportGraph, component: Source) -> Iterator[Node]:
-    # A framework finds one that nothing imports, as Nuxt does a page.
-    if not graph.importers({component.document_id}):
+    # A framework finds one that nothing imports, as Nuxt does a page. The browser finds a custom element.
+    if not graph.importers({component.document_id}) or b"customElement" in component.text:
         raise _AnyTag
     yield from _tags_of_export(session, graph, component, "default", set())
-    yield from (tag for tag in component.root.descendants("Tag") if tag_name(tag) == b"svelte:self")
+    yield from (tag for tag in component.root.descendants("Tag") if _may_be_itself(tag))
     if component.language == "vue":
         yield from (name.owner for name, _ in tags_named_after(session, component.path))
+
+
+def _may_be_itself(tag: Node) -> bool:
+    """Vue finds a component within itself by its option `name`."""
+    name = tag.child("tagName")
+    if name is None or name.size > 1 or name != opening_name(name):
+        return False
+    options = (each for each in tokens_spelling(tag.source, spellings(name)) if each.kind in STRINGS)
+    return name.code == b"svelte:self" or any(wrapped(each).owner.children[0].code == b"name" for each in options)
 
 
 def _tags_of_export(

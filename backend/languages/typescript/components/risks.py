@@ -18,7 +18,7 @@ from pando.backend.languages.typescript.components.forwarding import (
 from pando.backend.languages.typescript.components.markup.names import is_element, opening_name, option_around, tag_name
 from pando.backend.languages.typescript.components.markup.parts import UNREAD
 from pando.backend.languages.typescript.components.markup_values import keys_read_by_markup
-from pando.backend.languages.typescript.components.ties import component_of, meaning_of_tag, mounted_with
+from pando.backend.languages.typescript.components.ties import component_of, mounted_with
 from pando.backend.languages.typescript.escapes.holding import Holding
 from pando.backend.languages.typescript.rename.coverage import refuse_at
 from pando.backend.languages.typescript.rename.linked_symbols import LinkedSymbols
@@ -133,7 +133,8 @@ def _untied_uses(linked: LinkedSymbols, seeing: set[DocumentId], offering: set[S
     passing = tags_passing_to(session, offering) if tags else None
     for token in uses:
         tag = tags.get(token)
-        if passing is not None and tag and meaning_of_tag(session.checker_at(tag), tag):
+        # `<component is>` may find one by a name that is worked out.
+        if passing is not None and tag and tag_name(tag) != b"component":
             is_at_risk = tag in passing
         else:
             is_at_risk = token.source.document_id in seeing or tag in (passing or ())

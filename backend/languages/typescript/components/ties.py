@@ -59,17 +59,13 @@ def variable_shown(checker: Checker, name: Node, meaning: Meaning | None) -> Mea
     return checker.declared_by(declared)[0] if declared else meaning
 
 
-def meaning_of_tag(checker: Checker, tag: Node) -> Meaning | None:
+def component_of(checker: Checker, tag: Node) -> Source | None:
+    """The project's file that declares what a tag shows."""
     if (name := tag.child("tagName")) is None:
         return None
     [meaning] = checker.meanings_of_names([name.children[-1] if name.size > 1 else name])
-    return checker.targets([meaning if name.size > 1 else variable_shown(checker, name, meaning)])[0]
-
-
-def component_of(checker: Checker, tag: Node) -> Source | None:
-    """The project's file that declares what a tag shows."""
-    meaning = meaning_of_tag(checker, tag)
-    return checker.source_of(meaning.symbol.declarations[0]) if meaning else None
+    [target] = checker.targets([meaning if name.size > 1 else variable_shown(checker, name, meaning)])
+    return checker.source_of(target.symbol.declarations[0]) if target else None
 
 
 def events_heard(checker: Checker, listener: Node, twins: list[Node]) -> list[Meaning]:
