@@ -126,6 +126,7 @@ class StartedAgents:
             runner = self._runners.get(name)
             if not runner or runner.is_ending:
                 self._end(name)
+                self._workspace.store.agents.repeat_prompt(name)
                 self._withdraw_requests(name, FAILED)
                 self._roster.change(name, state="asleep", detail="")
                 runner = self._run(name)

@@ -206,14 +206,15 @@ def test_what_cannot_run_says_why_and_runs_once_it_can(project, checkout):
     assert verdict(shop, review)["reason"] == "Allow changes is off for tester."
 
 
-def test_approval_runs_the_checks_that_a_full_disk_had_kept_from_starting(project, monkeypatch):
+@pytest.mark.parametrize("step", ["review.checks.runs.start_on_view", "jobs.job.RunningJob._execute"])
+def test_approval_runs_the_checks_that_a_full_disk_had_kept_from_starting(step, project, monkeypatch):
     def full(*_):
         raise Refusal("sibling-unavailable", "No space left on device.", "Make room.")
 
     shop = project(SHOP | {"test.sh": "! grep -q bad values/a"})
     edit(shop, {"values/a": "bad\n"})
     with monkeypatch.context() as patch:
-        patch.setattr("pando.backend.review.checks.runs.start_on_view", full)
+        patch.setattr(f"pando.backend.{step}", full)
         assert verdict(shop, review := commit(shop))["state"] == "not-run"
         assert refusal(shop, review)["code"] == "sibling-unavailable"
     assert refusal(shop, review)["code"] == "checks-failed"

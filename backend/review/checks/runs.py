@@ -201,8 +201,10 @@ class Runs:
 
 def _read(job: Job, output: str, seconds: float) -> Run:
     warnings, private_to = dict(job.warnings), job.author.name if job.saw_withheld or job.author.is_person else ""
-    if job.state == "cancelled" or "not-launched" in warnings:
-        return Run(job.id, interruption=warnings.get("not-launched", "It was cancelled."))
+    if job.state == "cancelled":
+        return Run(job.id, interruption="It was cancelled.")
+    if reason := warnings.get("not-launched"):
+        raise Refusal("sibling-unavailable", f"The command could not be started. {reason}", "Mend that, and try again.")
     if job.exit_code == 0 and set(_TESTS_RUN.findall(output)) == {"0"}:
         return Run(job.id, 0, seconds, Failures(("no tests ran",)), obstacle="It found no tests.")
     if job.exit_code == 0:

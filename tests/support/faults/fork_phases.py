@@ -91,9 +91,9 @@ def checks(trial):
         if "refusal" not in results[0]:
             break
     # What a full disk has kept from running, the approval must run.
-    ended()
+    before = ended()["checks"]
     approval = trial.call("review-approve", reviewId=review_id)()
-    assert approval.get("refusal", {}).get("code") == ("checks-failed" if is_broken else None), approval
+    assert approval.get("refusal", {}).get("code") == ("checks-failed" if is_broken else None), before
     check = ended()["checks"][0]
     assert check["state"] == ("failed" if is_broken else "passed"), check
     if is_broken:
@@ -133,6 +133,10 @@ def _start_again(trial, rested):
     rested()
     for request in trial.ok("list-requests")["requests"]:
         trial.ok("answer-request", requestId=request["requestId"], answer="again")
+    # A full disk takes no request.
+    for agent in rested()["agents"]:
+        if agent["state"] == "failed" and "room" in agent["detail"]:
+            trial.ok("agent-say", name=agent["name"], text="Go on.")
     assert all(agent["state"] != "failed" for agent in rested()["agents"]), rested()
 
 

@@ -68,12 +68,13 @@ class HostKill(Fault):
 
     def _strike(self, trial, phase, calls):
         share, microseconds = trial.random.random(), trial.random.choice([0, trial.random.randrange(1, 2000)])
-        step = 1 + int(1.1 * share * self._steps[phase]) if phase in self._steps else 0
+        step = 1 + int(share * self._steps[phase]) if phase in self._steps else 0
         self.last += f", {phase} at step {step} + {microseconds} µs"
         trial.server.die_at(step, microseconds)
         results = call_in_order(calls)
-        if "refusal" not in results[-1]:
-            self._steps[phase] = max(self._steps.get(phase, 0), trial.server.steps)
+        # The estimate grows until a kill comes too late, so the last steps get their turn.
+        was_cut_short = step and "refusal" in results[-1]
+        self._steps[phase] = 1.1 * self._steps[phase] if was_cut_short else trial.server.steps
         is_command = trial.server.process_id is None and trial.server.wait() == 0
         assert trial.server.kill() in KILLED or is_command
         trial.server.die_at(0)
