@@ -6,7 +6,7 @@
 The compiler judges such a rename, so its plan allows for what the grammar will do.
 """
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -21,9 +21,9 @@ from pando.backend.model.syntax import Node, Source
 _Extent = tuple[int, int, str]
 
 
-def read_otherwise(grammar: Language, old: Source, mentions: Iterable[Mention], new_name: str) -> set[NodeId]:
+def read_otherwise(grammar: Language, old: Source, mentions: Sequence[Mention], new_name: str) -> set[NodeId]:
     """The nodes that get another kind, parent or slot when these mentions are respelled."""
-    if not old.table.of_kind(ERROR).any():
+    if not (old.table.of_kind(ERROR).any() and any(_is_near_error(each.token) for each in mentions)):
         return set()
     text = old.text
     for mention in sorted(set(mentions), key=lambda each: -each.start):
@@ -34,6 +34,12 @@ def read_otherwise(grammar: Language, old: Source, mentions: Iterable[Mention], 
         return set()
     then, now = _places(old), _places(new)
     return {node.id for extent, (node, place) in then.items() if extent in now and now[extent][1] != place}
+
+
+def _is_near_error(token: Node) -> bool:
+    """Within one, or in a statement that has one."""
+    whole = next((each for each in token.ancestors() if each.role in ("statement", "member", "declaration")), token)
+    return bool(whole.descendants(ERROR)) or any(each.kind == ERROR for each in token.ancestors())
 
 
 def _places(source: Source) -> dict[_Extent, tuple[Node, tuple[str, str, _Extent]]]:

@@ -91,7 +91,7 @@ def _rewrite(linked: LinkedNames, mentions: Iterable[Mention], new_name: str) ->
         splices[declaration.node.source.document_id] += _in_doc_comment(declaration, new_name)
     misread = set()
     for source in {token.source for token in by_token}:
-        respelled = (each for token, within in by_token.items() if token.source is source for each in within)
+        respelled = [each for token, within in by_token.items() if token.source is source for each in within]
         misread |= read_otherwise(linked.analysis.engine.grammar(source), source, respelled, new_name)
     return Rewrite(
         {key: sorted(set(some), key=lambda each: each.start) for key, some in splices.items()},
