@@ -93,6 +93,12 @@ class Analysis:
 
         self._about_each(wanted, locate)
 
+    def read_ahead(self, paths: Iterable[str]) -> None:
+        """Have a server that reads each file alone begin with these, without waiting for it."""
+        if self.description.reopens:
+            entries = [self.files.sources[path] for path in islice(paths, _OPENED_AHEAD)]
+            self.ask(lambda session: [session.open(entry) for entry in entries])
+
     def linked_names(self, declaration: Declaration, *, with_ties: bool = True) -> LinkedNames:
         if (declaration, with_ties) not in self._linked:
             self._linked[declaration, with_ties] = LinkedNames(self, declaration, with_ties=with_ties)

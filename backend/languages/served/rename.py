@@ -42,9 +42,14 @@ class ServedRenaming(Renaming):
         """Spellings that the server cannot account for follow only if the program does not compile without them."""
         with self.language.engine.analysing(before) as old, self.language.engine.analysing(after) as new:
             linked = old.linked_names(_readable_declaration(old, symbol))
+            unaccounted = [each for each in linked.unaccounted(linked.name) if _is_compiled(old, each)]
+            if checked and not unaccounted:
+                changed = sorted(new.files.changed_since(old.files) & new.files.sources.keys())
+                new.read_ahead(
+                    changed if linked.scope else dict.fromkeys([*changed, *sorted(new.files.users(changed))])
+                )
             if checked and linked.is_method:
                 _refuse_new_ties(linked, new)
-            unaccounted = [each for each in linked.unaccounted(linked.name) if _is_compiled(old, each)]
             documents = {old.files.sources[path].document_id for path in linked.paths}
             if unaccounted and _error_count(new, documents) > _error_count(old, documents):
                 return _rewrite(linked, [*linked.mentions, *unaccounted], new_name)
