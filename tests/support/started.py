@@ -71,10 +71,11 @@ class Person(HostClient):
         return next(agent for agent in self.ok("agent-list")["agents"] if agent["name"] == name)
 
     def rested(self, name, state="idle"):
-        """Wait until it has nothing under way, which must be in this state."""
-        agent = eventually(lambda: (agent := self.agent(name))["state"] in AT_REST and agent, 180)
-        assert agent["state"] == state, (agent, self.entries(name))
-        return agent
+        """Wait until it is in this state. A request or an answer is seen a moment before the state that it leads to."""
+        try:
+            return eventually(lambda: (agent := self.agent(name))["state"] == state and agent, 180)
+        except AssertionError:
+            raise AssertionError(self.agent(name), self.entries(name)) from None
 
     def turn(self, name, text, state="idle", **fields):
         """What is added to the conversation by this message."""

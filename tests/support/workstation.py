@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import functools
 import gc
+import itertools
 from unittest import mock
 
 from pando.app.workstation.app import Workstation
@@ -43,14 +44,20 @@ class Person:
         return self.app.get_screen_stack("1")[0]
 
     async def settle(self):
-        """Until no worker is left, since one load can lead to the next."""
-        quiet = 0
+        """Until no worker, message or layout is left, since each can lead to the next."""
+        quiet, rounds = 0, itertools.count()
         while quiet < 2:
             await self.pilot.pause(0)
             workers = [worker for worker in self.app.workers if worker.group != "connect" and not is_asking(worker)]
-            quiet = 0 if workers else quiet + 1
+            # A job that prints without end keeps the screen busy for good.
+            quiet = 0 if workers or (self._is_laying_out() and next(rounds) < 20) else quiet + 1
             while tasks := [each._task for each in workers if not (each._task.done() or is_asking(each))]:
                 await asyncio.wait(tasks, timeout=0.05)
+
+    def _is_laying_out(self):
+        screen = self.app.screen
+        nodes = (self.app, *screen.walk_children(with_self=True))
+        return screen._layout_required or screen._callbacks or any(node.message_queue_size for node in nodes)
 
     async def press(self, *keys):
         for key in keys:
